@@ -1,0 +1,115 @@
+// Package config owns the settings file and its defaults. Secrets are not
+// settings: they come from the environment, which only the command reads.
+package config
+
+import (
+	"time"
+
+	"navismoke/internal/evidence"
+)
+
+// Config is the settings file. Load resolves its paths against the file's folder.
+type Config struct {
+	Scenarios string
+	StateDir  string
+	Slack     Slack
+	Navi      Navi
+	Trace     Trace
+	Run       Run
+	Judge     Judge
+	// Vars holds only the vars that are set.
+	Vars map[string]string
+}
+
+// Slack says where to test and to report.
+type Slack struct {
+	TestChannel string
+	// ReportChannel is a channel, or a user for a DM. Load defaults it to TestChannel.
+	ReportChannel string
+	AllowedUsers  []string
+	// APIURL ends in a slash.
+	APIURL string
+}
+
+// Navi describes the agent under test.
+type Navi struct {
+	UserID         string
+	Handle         string
+	RateLimitText  string
+	ApprovalButton string
+}
+
+// Trace describes Navi's database.
+type Trace struct {
+	Environment  string
+	SenderEmail  string
+	Statuses     evidence.Statuses
+	PollInterval time.Duration
+}
+
+// Run holds the pace and the deadlines of a run.
+type Run struct {
+	Timeout        time.Duration
+	PickupTimeout  time.Duration
+	MaxConcurrency int
+	SendGap        time.Duration
+	Settle         time.Duration
+	Grace          time.Duration
+	ApprovalQuiet  time.Duration
+	PollInterval   time.Duration
+}
+
+// The values of judge.provider.
+const (
+	ProviderAnthropic = "anthropic"
+	ProviderOpenAI    = "openai"
+	ProviderRules     = "rules"
+)
+
+// Judge chooses the model that reads expect and note.
+type Judge struct {
+	Provider string
+	Model    string
+	BaseURL  string
+	Timeout  time.Duration
+}
+
+// Default returns the settings that apply where the file is silent.
+func Default() Config {
+	return Config{
+		Scenarios: "scenarios.yaml",
+		StateDir:  ".navi-smoke",
+		Slack:     Slack{APIURL: "https://slack.com/api/"},
+		Navi:      Navi{Handle: "Navi", RateLimitText: "sending messages too fast", ApprovalButton: "approve"},
+		Trace: Trace{
+			Environment: "dev",
+			Statuses: evidence.Statuses{
+				Clean:   []string{"success", "succeeded", "completed", "ok"},
+				Running: []string{"running", "pending", "started", "in_progress"},
+				Failed:  []string{"error", "failed", "timeout", "cancelled", "canceled"},
+			},
+			PollInterval: 250 * time.Millisecond,
+		},
+		Run: Run{
+			Timeout:        180 * time.Second,
+			PickupTimeout:  30 * time.Second,
+			MaxConcurrency: 3,
+			SendGap:        3 * time.Second,
+			Settle:         time.Second,
+			Grace:          30 * time.Second,
+			ApprovalQuiet:  10 * time.Second,
+			PollInterval:   5 * time.Second,
+		},
+		Judge: Judge{Provider: ProviderAnthropic, Model: "claude-sonnet-5-5", Timeout: 90 * time.Second},
+	}
+}
+
+// Secrets are the credentials taken from the environment.
+type Secrets struct {
+	BotToken     string // SLACK_BOT_TOKEN
+	AppToken     string // SLACK_APP_TOKEN
+	UserToken    string // SLACK_USER_TOKEN
+	DatabaseURL  string // NAVI_DATABASE_URL
+	AnthropicKey string // ANTHROPIC_API_KEY
+	OpenAIKey    string // OPENAI_API_KEY
+}

@@ -1,0 +1,107 @@
+// Package evidence holds what was observed of one turn, as plain values: the
+// reactions, the reply and the trace tree. Nothing here reads or judges.
+package evidence
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The reactions of Navi's lifecycle, by their Slack names.
+const (
+	Working   = "eyes"
+	Succeeded = "white_check_mark"
+	Failed    = "x"
+	Cancelled = "no_entry_sign"
+)
+
+// IsTerminal reports whether the named reaction ends a turn.
+func IsTerminal(reaction string) bool {
+	return reaction == Succeeded || reaction == Failed || reaction == Cancelled
+}
+
+// TS is a Slack timestamp, "seconds.micros": a message's id within its channel.
+// It never passes through a float, which would lose digits.
+type TS string
+
+func (ts TS) micros() int64 {
+	whole, fraction, _ := strings.Cut(string(ts), ".")
+	seconds, _ := strconv.ParseInt(whole, 10, 64)
+	micros, _ := strconv.ParseInt((fraction + "000000")[:6], 10, 64)
+	return seconds*1e6 + micros
+}
+
+// Compare orders timestamps by time. The empty TS is before all others.
+func (ts TS) Compare(other TS) int { return cmp.Compare(ts.micros(), other.micros()) }
+
+// After reports whether ts is later than other.
+func (ts TS) After(other TS) bool { return ts.Compare(other) > 0 }
+
+// Time is the moment of the message on Slack's clock.
+func (ts TS) Time() time.Time { return time.UnixMicro(ts.micros()).UTC() }
+
+// The states of a streamed message. One that was not streamed has none.
+const (
+	StreamInProgress = "in_progress"
+	StreamCompleted  = "completed"
+	StreamErrored    = "errored"
+)
+
+// Message is one Slack message.
+type Message struct {
+	TS       TS     `json:"ts"`
+	ThreadTS TS     `json:"thread_ts,omitempty"`
+	User     string `json:"user,omitempty"`
+	// Text is what a person reads: the blocks and attachments, table cells
+	// included, or the text field where there are none. Entities are decoded.
+	Text string `json:"text,omitempty"`
+	// Source is the text field as Slack stores it, escapes and all. It serves
+	// to recognise our own posts, and is not kept.
+	Source    string     `json:"-"`
+	Stream    string     `json:"stream,omitempty"`
+	HasTable  bool       `json:"has_table,omitempty"`
+	Buttons   []Button   `json:"buttons,omitempty"`
+	Reactions []Reaction `json:"-"`
+}
+
+// Button is an interactive button on a message.
+type Button struct {
+	ID    string `json:"id,omitempty"`
+	Label string `json:"label,omitempty"`
+}
+
+// Reaction is one emoji on a message, with those who added it.
+type Reaction struct {
+	Name  string
+	Users []string
+}
+
+// ReactionsBy returns the names of user's reactions, sorted.
+func (m Message) ReactionsBy(user string) []string {
+	var names []string
+	for _, r := range m.Reactions {
+		if slices.Contains(r.Users, user) {
+			names = append(names, r.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Button returns the first button whose label or id holds word, in any letter case.
+func (m Message) Button(word string) (Button, bool) {
+	for _, b := range m.Buttons {
+		if ContainsFold(b.Label, word) || ContainsFold(b.ID, word) {
+			return b, true
+		}
+	}
+	return Button{}, false
+}
+
+// ContainsFold reports whether text holds a non-empty part, in any letter case.
+func ContainsFold(text, part string) bool {
+	return part != "" && strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}

@@ -1,0 +1,103 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Wait says how the wait for a turn ended.
+type Wait string
+
+// The zero Wait means that the wait has not ended, and is never a pass.
+const (
+	// Reacted: a terminal reaction came in time.
+	Reacted Wait = "reacted"
+	// Paused: an expected stop for approval held still for the quiet period.
+	Paused Wait = "paused"
+	// TimedOut: neither happened within Turn.Timeout.
+	TimedOut Wait = "timed_out"
+	// Silent: nothing in the whole run drew a reaction or a reply within Turn.Timeout.
+	Silent Wait = "silent"
+)
+
+// Turn is everything observed of one message to Navi.
+type Turn struct {
+	// Sent is the exact text posted, mention included.
+	Sent string `json:"sent,omitempty"`
+	TS   TS     `json:"ts,omitempty"`
+	// ThreadTS is the thread's root, which for a top-level turn is TS.
+	ThreadTS TS `json:"thread_ts,omitempty"`
+
+	Wait Wait `json:"wait,omitempty"`
+	// Timeout and Grace are the limits that applied.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Grace   time.Duration `json:"grace,omitempty"`
+
+	// Reactions are Navi's own, on our message, sorted.
+	Reactions []string `json:"reactions,omitempty"`
+	// Reply is Navi's messages between ours and our next.
+	Reply []Message `json:"reply,omitempty"`
+	// Bystanders are the others who wrote in that part of the thread.
+	Bystanders []string `json:"bystanders,omitempty"`
+	// ChatError is set when the last read of Slack failed. The three fields
+	// above then come from an earlier read, or from none, so that what they
+	// lack proves nothing.
+	ChatError string `json:"chat_error,omitempty"`
+
+	Tree Tree `json:"tree,omitempty"`
+	// TraceError is set when the last read of the database failed, or when
+	// more than one trace could be this turn's. Tree is then from an earlier
+	// read, or nil.
+	TraceError string `json:"trace_error,omitempty"`
+	// Overdue is set when the tree was still running, or still changing, once
+	// grace had passed. It stays set whatever the tree does later.
+	Overdue bool `json:"overdue,omitempty"`
+	// BySender is set when the trace was matched by its sender, not its thread.
+	BySender bool `json:"by_sender,omitempty"`
+
+	// Complete is set when the turn had its terminal reaction, a whole reply
+	// and a settled trace, so that the thread is free for the next turn.
+	Complete bool `json:"complete,omitempty"`
+}
+
+// Terminal returns Navi's terminal reactions: normally one.
+func (t Turn) Terminal() []string {
+	return slices.DeleteFunc(slices.Clone(t.Reactions), func(name string) bool { return !IsTerminal(name) })
+}
+
+// Reaction returns the terminal reaction to report, or "". Of several, it is the worst.
+func (t Turn) Reaction() string {
+	for _, name := range []string{Failed, Cancelled, Succeeded} {
+		if slices.Contains(t.Reactions, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// ReplyText returns the text of all the reply's messages.
+func (t Turn) ReplyText() string {
+	var parts []string
+	for _, m := range t.Reply {
+		if text := strings.TrimSpace(m.Text); text != "" {
+			parts = append(parts, text)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// Streams reports whether a message of the reply is in the given stream state.
+func (t Turn) Streams(state string) bool {
+	return slices.ContainsFunc(t.Reply, func(m Message) bool { return m.Stream == state })
+}
+
+// Button returns the reply's first button whose label or id holds word.
+func (t Turn) Button(word string) (Button, bool) {
+	for _, m := range t.Reply {
+		if b, ok := m.Button(word); ok {
+			return b, true
+		}
+	}
+	return Button{}, false
+}

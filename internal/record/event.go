@@ -1,0 +1,96 @@
+package record
+
+import (
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/scenario"
+)
+
+// Kind names an event.
+type Kind string
+
+// The events of a run, each with the fields that it sets beside Kind and At.
+const (
+	RunQueued      Kind = "queued"   // Request
+	RunRefused     Kind = "refused"  // Text
+	RunStarted     Kind = "started"  // Setup, Plan
+	ProgressPosted Kind = "progress" // Post
+	TurnSending    Kind = "sending"  // Turn, Intent, Expectation
+	TurnSent       Kind = "sent"     // Turn, TS
+	TurnLimited    Kind = "limited"  // Turn
+	TurnClaimed    Kind = "claimed"  // Turn, Text: the trace's id
+	TurnJudged     Kind = "judged"   // Turn, Verdict; Evidence and EndedAt if it was sent
+	RunNoted       Kind = "noted"    // Text
+	RunFinished    Kind = "finished" // Text: why it was cut short, if it was
+	RunReported    Kind = "reported" // Post; Text: what could not be posted
+)
+
+// Event is one step of a run. Its JSON form is the history's stored format.
+type Event struct {
+	Kind Kind      `json:"kind"`
+	At   time.Time `json:"at"`
+	// Turn is an index into Run.Turns.
+	Turn int `json:"turn,omitempty"`
+
+	Text        string         `json:"text,omitempty"`
+	TS          evidence.TS    `json:"ts,omitempty"`
+	EndedAt     time.Time      `json:"ended_at,omitzero"`
+	Request     Request        `json:"request,omitzero"`
+	Setup       Setup          `json:"setup,omitzero"`
+	Plan        scenario.Plan  `json:"plan,omitzero"`
+	Post        Post           `json:"post,omitzero"`
+	Intent      Intent         `json:"intent,omitzero"`
+	Expectation Expectation    `json:"expectation,omitzero"`
+	Evidence    *evidence.Turn `json:"evidence,omitempty"`
+	Verdict     *Verdict       `json:"verdict,omitempty"`
+}
+
+// Apply folds one event into the run.
+func (r *Run) Apply(e Event) {
+	switch e.Kind {
+	case RunQueued:
+		r.Phase, r.Request, r.QueuedAt = Queued, e.Request, e.At
+	case RunRefused:
+		r.Phase, r.Stopped, r.FinishedAt = Refused, e.Text, e.At
+	case RunStarted:
+		r.Phase, r.Setup, r.StartedAt, r.InFile = Running, e.Setup, e.At, e.Plan.InFile
+		r.Turns = make([]Turn, len(e.Plan.Steps))
+		for i, step := range e.Plan.Steps {
+			r.Turns[i].Step = step
+		}
+	case ProgressPosted:
+		r.Progress = e.Post
+	case RunNoted:
+		r.Notes = append(r.Notes, e.Text)
+	case RunFinished:
+		r.Phase, r.Stopped, r.FinishedAt = Finished, e.Text, e.At
+	case RunReported:
+		r.Phase, r.Report, r.ReportError = Reported, e.Post, e.Text
+	case TurnSending, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
+		r.Turns[e.Turn].apply(e)
+	}
+}
+
+func (t *Turn) apply(e Event) {
+	switch e.Kind {
+	case TurnSending:
+		t.Stage, t.Intent, t.Expectation = Sending, e.Intent, e.Expectation
+		t.Evidence = evidence.Turn{Sent: e.Intent.Text}
+	case TurnSent:
+		t.Stage, t.SentAt = Sent, e.At
+		t.Evidence.TS, t.Evidence.ThreadTS = e.TS, t.Intent.ThreadTS
+		if t.Intent.ThreadTS == "" {
+			t.Evidence.ThreadTS = e.TS
+		}
+	case TurnLimited:
+		t.Stage, t.Limited = Pending, append(t.Limited, t.Evidence.TS)
+	case TurnClaimed:
+		t.TraceID = e.Text
+	case TurnJudged:
+		t.Stage, t.Verdict = Judged, *e.Verdict
+		if e.Evidence != nil {
+			t.Evidence, t.EndedAt = *e.Evidence, e.EndedAt
+		}
+	}
+}

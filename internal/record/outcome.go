@@ -1,0 +1,76 @@
+package record
+
+import "navismoke/internal/scenario"
+
+// Summary counts a run's scenarios. Total includes those not yet judged.
+type Summary struct {
+	Total   int `json:"total"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Errored int `json:"errored"`
+	Skipped int `json:"skipped"`
+}
+
+// Summary counts the verdicts so far.
+func (r *Run) Summary() Summary {
+	s := Summary{Total: len(r.Turns)}
+	for i := range r.Turns {
+		switch r.Turns[i].Verdict.Status {
+		case Pass:
+			s.Passed++
+		case Fail:
+			s.Failed++
+		case Error:
+			s.Errored++
+		case Skip:
+			s.Skipped++
+		}
+	}
+	return s
+}
+
+// Status is the result of the whole run: Pass only if something ran and all of
+// it passed, Fail if a scenario failed, and otherwise Error.
+func (r *Run) Status() Status {
+	s := r.Summary()
+	if s.Failed > 0 {
+		return Fail
+	}
+	if s.Passed == 0 || r.Stopped != "" || r.FinishedAt.IsZero() {
+		return Error
+	}
+	for i := range r.Turns {
+		if v := r.Turns[i].Verdict; v.Status != Pass && !r.excused(v) {
+			return Error
+		}
+	}
+	return Pass
+}
+
+func (r *Run) excused(v Verdict) bool {
+	return v.Status == Skip && (v.Skip == scenario.SkipInFile || v.Skip == scenario.SkipUnfilled && r.Request.AllowSkips)
+}
+
+// ExitCode is the process's exit status for a run with this status.
+func (s Status) ExitCode() int {
+	switch s {
+	case Pass:
+		return 0
+	case Fail:
+		return 1
+	}
+	return 2
+}
+
+// Unresolved returns the ids that a re-run would take up: those that failed,
+// errored, were blocked or were cut short.
+func (r *Run) Unresolved() []string {
+	var ids []string
+	for i := range r.Turns {
+		v := r.Turns[i].Verdict
+		if v.Status == Fail || v.Status == Error || v.Skip == scenario.SkipBlocked || v.Skip == scenario.SkipInterrupted {
+			ids = append(ids, r.Turns[i].Scenario.ID)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,134 @@
+// Package record defines a run as a fold of events. The runner and the bot
+// emit events, the history stores them, and renderers see only the folded Run.
+package record
+
+import (
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/scenario"
+)
+
+// Request is what someone asked for.
+type Request struct {
+	// IDs selects scenarios. Empty means all.
+	IDs        []string `json:"ids,omitempty"`
+	Label      string   `json:"label,omitempty"`
+	AllowSkips bool     `json:"allow_skips,omitempty"`
+	// RerunOf is the id of the run whose report got the repeat reaction.
+	RerunOf string `json:"rerun_of,omitempty"`
+	// User is the Slack user who asked, if one did.
+	User string `json:"user,omitempty"`
+}
+
+// ByRules is the Judge of a run in which no model read expect.
+const ByRules = "rules"
+
+// Setup is what a run was pointed at.
+type Setup struct {
+	Environment string `json:"environment"`
+	// Judge is ByRules or the model's name.
+	Judge string `json:"judge"`
+	// Workspace is the workspace's address, such as https://acme.slack.com/.
+	Workspace  string `json:"workspace,omitempty"`
+	Channel    string `json:"channel"`
+	NaviID     string `json:"navi_id"`
+	NaviHandle string `json:"navi_handle"`
+	// TesterID is the test user's id.
+	TesterID string `json:"tester_id"`
+}
+
+// Phase is how far a run has come.
+type Phase string
+
+// A run goes from Queued to Reported, or ends as Refused without starting.
+const (
+	Queued   Phase = "queued"
+	Running  Phase = "running"
+	Finished Phase = "finished"
+	Reported Phase = "reported"
+	Refused  Phase = "refused"
+)
+
+// Post locates a message of ours.
+type Post struct {
+	Channel string      `json:"channel"`
+	TS      evidence.TS `json:"ts"`
+}
+
+// Run is the state of one run.
+type Run struct {
+	ID      string
+	Phase   Phase
+	Request Request
+	Setup   Setup
+
+	QueuedAt, StartedAt, FinishedAt time.Time
+
+	// Turns are in file order. Once the run has finished, each has a verdict.
+	Turns []Turn
+	// InFile is the number of scenarios in the whole file.
+	InFile int
+	Notes  []string
+	// Stopped says why the run was refused or cut short.
+	Stopped string
+
+	Progress, Report Post
+	// ReportError says why the report, or a part of it, could not be posted.
+	ReportError string
+}
+
+// Stage is how far a turn has come.
+type Stage string
+
+// A turn that is skipped goes straight from Pending to Judged.
+const (
+	Pending Stage = ""
+	Sending Stage = "sending"
+	Sent    Stage = "sent"
+	Judged  Stage = "judged"
+)
+
+// Turn is one scenario within a run.
+type Turn struct {
+	scenario.Step
+	Stage Stage
+	// Intent is what was known just before the latest send.
+	Intent Intent
+	// Limited holds our posts that Navi's rate limiter turned away.
+	Limited []evidence.TS
+	// TraceID is the root trace that the turn has claimed.
+	TraceID string
+	// SentAt is when Slack accepted the send; EndedAt, when the wait was over.
+	SentAt, EndedAt time.Time
+
+	Expectation Expectation
+	Evidence    evidence.Turn
+	Verdict     Verdict
+}
+
+// Intent is recorded before a send, so that its message and its trace can be
+// told from those that were already there.
+type Intent struct {
+	Text string `json:"text"`
+	// ThreadTS is empty for a top-level turn.
+	ThreadTS evidence.TS `json:"thread_ts,omitempty"`
+	// After is the newest message known before the send.
+	After evidence.TS `json:"after,omitempty"`
+	// Traces are the thread's root traces before the send.
+	Traces []string `json:"traces,omitempty"`
+}
+
+// Took is the time from the accepted send to the end of the wait, or zero.
+func (t Turn) Took() time.Duration {
+	if t.SentAt.IsZero() || t.EndedAt.IsZero() {
+		return 0
+	}
+	return t.EndedAt.Sub(t.SentAt)
+}
+
+// Duration is the wall time of a finished run.
+func (r *Run) Duration() time.Duration { return max(0, r.FinishedAt.Sub(r.StartedAt)) }
+
+// Partial reports whether the run covers only a part of the file.
+func (r *Run) Partial() bool { return len(r.Turns) < r.InFile }

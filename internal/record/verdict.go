@@ -1,0 +1,108 @@
+package record
+
+import (
+	"slices"
+
+	"navismoke/internal/scenario"
+)
+
+// Status is the result of a scenario. The zero Status is not a pass.
+type Status string
+
+// Fail means that Navi misbehaved; Error, that we could not tell.
+const (
+	Pass  Status = "pass"
+	Fail  Status = "fail"
+	Error Status = "error"
+	Skip  Status = "skip"
+)
+
+// Layer is one of the things that must agree.
+type Layer string
+
+// The layers, in the order in which reports list them.
+const (
+	LayerReaction Layer = "reaction"
+	LayerReply    Layer = "reply"
+	LayerTrace    Layer = "trace"
+	LayerRouting  Layer = "routing"
+)
+
+// Verdict is the judgement of one turn. Its texts are plain words, with no
+// emoji or markup of their own, but may quote Navi.
+type Verdict struct {
+	Status Status `json:"status"`
+	// Failures are the definite ones. Any of them makes the status Fail.
+	Failures []Failure `json:"failures,omitempty"`
+	// Diverged is one line on which layers disagreed and how, or the reason
+	// for an error or a skip.
+	Diverged string            `json:"diverged,omitempty"`
+	Skip     scenario.SkipKind `json:"skip,omitempty"`
+	// Why says in three to six words what a pass showed.
+	Why string `json:"why,omitempty"`
+	// Findings are oddities that change no status.
+	Findings []string `json:"findings,omitempty"`
+	// Cleanup lists what the turn left behind for a person to remove.
+	Cleanup []string `json:"cleanup,omitempty"`
+	// Unsafe is set when the thread may not hold what a follow-up relies on, so
+	// that this turn's descendants must not be sent.
+	Unsafe bool `json:"unsafe,omitempty"`
+	// Rulings are the model's, one for each claim.
+	Rulings []Ruling `json:"rulings,omitempty"`
+}
+
+// Failure is one way in which a layer disagreed.
+type Failure struct {
+	Layer Layer  `json:"layer"`
+	Text  string `json:"text"`
+}
+
+// Layers returns the layers that failed, each once, in report order.
+func (v Verdict) Layers() []Layer {
+	return slices.DeleteFunc([]Layer{LayerReaction, LayerReply, LayerTrace, LayerRouting}, func(layer Layer) bool {
+		return !slices.ContainsFunc(v.Failures, func(f Failure) bool { return f.Layer == layer })
+	})
+}
+
+// Errored returns the verdict for a turn that we could not test.
+func Errored(reason string) Verdict { return Verdict{Status: Error, Diverged: reason, Unsafe: true} }
+
+// Skipped returns the verdict for a turn that was not sent.
+func Skipped(kind scenario.SkipKind, reason string) Verdict {
+	return Verdict{Status: Skip, Skip: kind, Diverged: reason, Unsafe: true}
+}
+
+// ClaimKind says what a claim is about, and so which evidence may prove it.
+type ClaimKind string
+
+// The kinds of claim.
+const (
+	ReplySays    ClaimKind = "reply_says"
+	ReplyMustNot ClaimKind = "reply_must_not"
+	AgentDid     ClaimKind = "agent_did"
+	AgentMustNot ClaimKind = "agent_must_not"
+)
+
+// Claim is one yes-or-no statement drawn from a scenario's expect and note.
+type Claim struct {
+	ID   string    `json:"id"`
+	Kind ClaimKind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// Expectation is what a scenario asks for, fixed before anything is sent.
+type Expectation struct {
+	// Ends is never empty.
+	Ends []scenario.Ending `json:"ends"`
+	// Claims is empty only when judging by rules.
+	Claims []Claim `json:"claims,omitempty"`
+}
+
+// Ruling is the decision on one claim.
+type Ruling struct {
+	Claim Claim `json:"claim"`
+	Met   bool  `json:"met"`
+	// Evidence is the quote or the tool call that was cited.
+	Evidence    string `json:"evidence,omitempty"`
+	Explanation string `json:"explanation,omitempty"`
+}

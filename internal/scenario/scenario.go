@@ -1,0 +1,77 @@
+// Package scenario owns the scenario file: loading it, validating it, and
+// planning a run from it. It sends nothing.
+package scenario
+
+import "time"
+
+// Ending is a way in which a turn may end.
+type Ending string
+
+// The values of the ends key.
+const (
+	EndSuccess   Ending = "success"
+	EndApproval  Ending = "approval"
+	EndCancelled Ending = "cancelled"
+	EndError     Ending = "error"
+)
+
+// Scenario is one entry of the file. The JSON names are those of the run history.
+type Scenario struct {
+	ID      string `json:"id"`
+	Title   string `json:"title"`
+	Message string `json:"message"`
+	Expect  string `json:"expect"`
+	Note    string `json:"note,omitempty"`
+	// Agents must each run cleanly. NoAgents is "agents: none". With neither,
+	// routing is not checked.
+	Agents   []string `json:"agents,omitempty"`
+	NoAgents bool     `json:"no_agents,omitempty"`
+	// InThreadOf is the parent's id, spelled as the parent spells it.
+	InThreadOf    string   `json:"in_thread_of,omitempty"`
+	Ends          []Ending `json:"ends,omitempty"`
+	ReplyContains []string `json:"reply_contains,omitempty"`
+	ReplyExcludes []string `json:"reply_excludes,omitempty"`
+	// Tools and ForbidTools are globs over tool names; see [MatchTool].
+	Tools       []string `json:"tools,omitempty"`
+	ForbidTools []string `json:"forbid_tools,omitempty"`
+	// Timeout is zero where the run's default applies.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Tags    []string      `json:"tags,omitempty"`
+	Cleanup string        `json:"cleanup,omitempty"`
+	Skip    string        `json:"skip,omitempty"`
+	Line    int           `json:"line,omitempty"`
+}
+
+// SkipKind says why a scenario was not sent.
+type SkipKind string
+
+// The kinds of skip. A descendant of a scenario that the plan skips has its kind.
+const (
+	// SkipInFile is a skip key in the file.
+	SkipInFile SkipKind = "file"
+	// SkipUnfilled is an unset var or a <FILL…> placeholder.
+	SkipUnfilled SkipKind = "unfilled"
+	// SkipBlocked is an earlier turn of the thread, or a silent Navi.
+	SkipBlocked SkipKind = "blocked"
+	// SkipInterrupted is a run that was stopped first.
+	SkipInterrupted SkipKind = "interrupted"
+)
+
+// Step is one scenario of a plan, with its placeholders filled.
+type Step struct {
+	Scenario Scenario `json:"scenario"`
+	// Family is the id of the thread's top-level scenario.
+	Family string `json:"family"`
+	// Added is set on an ancestor that was not asked for.
+	Added      bool     `json:"added,omitempty"`
+	Skip       SkipKind `json:"skip,omitempty"`
+	SkipReason string   `json:"skip_reason,omitempty"`
+}
+
+// Plan is what a run will do.
+type Plan struct {
+	// Steps are in file order, so a parent comes before its children.
+	Steps []Step `json:"steps"`
+	// InFile is the number of scenarios in the whole file.
+	InFile int `json:"in_file"`
+}
