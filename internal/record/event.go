@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"navismoke/internal/evidence"
@@ -17,6 +18,7 @@ const (
 	RunStarted     Kind = "started"  // Setup, Plan
 	ProgressPosted Kind = "progress" // Post
 	TurnSending    Kind = "sending"  // Turn, Intent, Expectation
+	TurnUnsent     Kind = "unsent"   // Turn: Slack refused the send for certain
 	TurnSent       Kind = "sent"     // Turn, TS
 	TurnLimited    Kind = "limited"  // Turn
 	TurnClaimed    Kind = "claimed"  // Turn, Text: the trace's id
@@ -48,6 +50,7 @@ type Event struct {
 
 // Apply folds one event into the run.
 func (r *Run) Apply(e Event) {
+	r.UpdatedAt = e.At
 	switch e.Kind {
 	case RunQueued:
 		r.Phase, r.Request, r.QueuedAt = Queued, e.Request, e.At
@@ -62,12 +65,14 @@ func (r *Run) Apply(e Event) {
 	case ProgressPosted:
 		r.Progress = e.Post
 	case RunNoted:
-		r.Notes = append(r.Notes, e.Text)
+		if !slices.Contains(r.Notes, e.Text) {
+			r.Notes = append(r.Notes, e.Text)
+		}
 	case RunFinished:
 		r.Phase, r.Stopped, r.FinishedAt = Finished, e.Text, e.At
 	case RunReported:
 		r.Phase, r.Report, r.ReportError = Reported, e.Post, e.Text
-	case TurnSending, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
+	case TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
 		r.Turns[e.Turn].apply(e)
 	}
 }
@@ -77,6 +82,8 @@ func (t *Turn) apply(e Event) {
 	case TurnSending:
 		t.Stage, t.Intent, t.Expectation = Sending, e.Intent, e.Expectation
 		t.Evidence = evidence.Turn{Sent: e.Intent.Text}
+	case TurnUnsent:
+		t.Stage, t.Evidence = Pending, evidence.Turn{}
 	case TurnSent:
 		t.Stage, t.SentAt = Sent, e.At
 		t.Evidence.TS, t.Evidence.ThreadTS = e.TS, t.Intent.ThreadTS

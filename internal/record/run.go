@@ -64,6 +64,8 @@ type Run struct {
 	Setup   Setup
 
 	QueuedAt, StartedAt, FinishedAt time.Time
+	// UpdatedAt is the time of the latest event.
+	UpdatedAt time.Time
 
 	// Turns are in file order. Once the run has finished, each has a verdict.
 	Turns []Turn

@@ -1,0 +1,62 @@
+package record
+
+import (
+	"cmp"
+	"sync"
+	"time"
+)
+
+// Journal is a run in progress: it stores each event and folds it into the
+// Run. It is safe for concurrent use.
+type Journal struct {
+	store func(Event) error
+
+	mu  sync.Mutex // guards the rest
+	run *Run
+	err error
+}
+
+// NewJournal continues run, which it then owns, and hands each event to store.
+func NewJournal(run *Run, store func(Event) error) *Journal {
+	return &Journal{run: run, store: store}
+}
+
+// Append stamps, stores and folds an event. The event is folded even if it
+// cannot be stored, so that a full disk does not also cost the report.
+func (j *Journal) Append(e Event) error {
+	e.At = time.Now().UTC()
+	err := j.store(e)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.run.Apply(e)
+	j.err = cmp.Or(j.err, err)
+	return err
+}
+
+// Record is Append for an event that the run can go on without. Err reports a
+// failure to store it.
+func (j *Journal) Record(e Event) { _ = j.Append(e) }
+
+// Note adds a note to the run, unless it has that note already.
+func (j *Journal) Note(text string) { j.Record(Event{Kind: RunNoted, Text: text}) }
+
+// Err returns the first failure to store an event.
+func (j *Journal) Err() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.err
+}
+
+// View calls read with the run as it stands. Read must not keep or change it.
+func (j *Journal) View(read func(*Run)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	read(j.run)
+}
+
+// Turn returns a copy of one turn as it stands.
+func (j *Journal) Turn(i int) Turn {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.run.Turns[i]
+}
