@@ -1,0 +1,208 @@
+package slackchat
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"navismoke/internal/evidence"
+)
+
+// reading collects what a person sees in blocks. It visits each value once and
+// only appends, so its work is linear however the blocks are nested.
+type reading struct {
+	text strings.Builder
+	// pieces holds the same runs of text apart, since mrkdwn splits a word
+	// whose style changes midway.
+	pieces   strings.Builder
+	buttons  []evidence.Button
+	hasTable bool
+
+	ended bool // a line has ended, and the next write starts another
+	inRow bool // a table row stays on one line
+}
+
+func (r *reading) String() string { return strings.TrimSpace(r.text.String()) }
+
+func (r *reading) write(text string) {
+	if text == "" {
+		return
+	}
+	if r.ended && !strings.HasSuffix(r.text.String(), "\n") {
+		text = "\n" + text
+	}
+	if r.inRow {
+		text = strings.ReplaceAll(text, "\n", " ")
+	}
+	r.ended = false
+	r.text.WriteString(text)
+	r.pieces.WriteString(text + " ")
+}
+
+func (r *reading) line(text string) {
+	r.write(text)
+	r.ended = r.ended || text != ""
+}
+
+// block reads any value that stands on lines of its own.
+func (r *reading) block(v any) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			r.block(item)
+		}
+	case object:
+		r.object(v)
+	case bool:
+	default:
+		r.line(str(v))
+	}
+}
+
+func (r *reading) object(o object) {
+	text, isText := o["text"].(string)
+	switch kind := str(o["type"]); {
+	case isText && (kind == "mrkdwn" || kind == "plain_text"):
+		r.line(readable(text))
+	case kind == "raw_number":
+		r.line(cmp.Or(str(o["text"]), str(o["value"])))
+	case kind == "rich_text_quote":
+		r.write("> ")
+		r.paragraph(o["elements"])
+	case kind == "rich_text_section", kind == "rich_text_preformatted":
+		r.paragraph(o["elements"])
+	case kind == "rich_text_list":
+		r.list(o)
+	case kind == "task_card" && str(o["status"]) != "":
+		r.write("[" + str(o["status"]) + "] ")
+		delete(o, "status")
+		r.fields(o)
+		r.ended = true
+	case kind == "button", kind == "workflow_button":
+		label := cmp.Or(text, str(obj(o["text"])["text"]))
+		r.buttons = append(r.buttons, evidence.Button{ID: cmp.Or(str(o["action_id"]), str(o["name"])), Label: readable(label)})
+	case kind == "feedback_buttons", kind == "icon_button":
+	default:
+		r.fields(o)
+	}
+}
+
+// fields reads a block of any type, known or not: every field that is not
+// known to be hidden, the familiar ones first.
+func (r *reading) fields(o object) {
+	familiar := []string{"title", "subtitle", "label", "text", "fields", "elements", "rows", "tasks", "details", "output"}
+	rank := func(key string) uint { return uint(slices.Index(familiar, key)) } // -1 wraps round to last
+	keys := slices.SortedFunc(maps.Keys(o), func(a, b string) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b)) })
+	for _, key := range keys {
+		if rows := list(o[key]); key == "rows" && rows != nil {
+			r.table(rows)
+		} else if !hidden(key) {
+			r.block(o[key])
+		}
+	}
+}
+
+// hidden reports whether a field holds layout, an id, or what shows only after a click.
+func hidden(key string) bool {
+	switch key {
+	case "type", "id", "style", "border", "level", "column_settings", "confirm", "options", "option_groups", "slack_file", "fallback":
+		return true
+	}
+	return strings.HasSuffix(key, "_id") || strings.HasSuffix(key, "_url") || strings.HasPrefix(key, "image_")
+}
+
+func (r *reading) paragraph(elements any) {
+	if list(elements) == nil {
+		r.block(elements)
+	}
+	for _, element := range list(elements) {
+		if text := inline(obj(element)); text != "" {
+			r.write(text)
+		} else {
+			r.block(element)
+		}
+	}
+	r.ended = true
+}
+
+// inline returns a leaf of rich text, or "" for what is not one.
+func inline(o object) string {
+	switch str(o["type"]) {
+	case "user":
+		return "<@" + str(o["user_id"]) + ">"
+	case "channel":
+		return "<#" + str(o["channel_id"]) + ">"
+	case "usergroup":
+		return "<!subteam^" + str(o["usergroup_id"]) + ">"
+	case "broadcast":
+		return "<!" + str(o["range"]) + ">"
+	case "emoji":
+		return ":" + str(o["name"]) + ":"
+	case "date":
+		return cmp.Or(str(o["fallback"]), str(o["timestamp"]))
+	case "color":
+		return str(o["value"])
+	}
+	return link(str(o["text"]), str(o["url"]))
+}
+
+func (r *reading) list(o object) {
+	const deepest = 8
+	indent, _ := strconv.Atoi(str(o["indent"]))
+	offset, _ := strconv.Atoi(str(o["offset"]))
+	items := list(o["elements"])
+	if items == nil {
+		r.block(o["elements"])
+	}
+	for i, item := range items {
+		marker := "•"
+		if o["style"] == "ordered" {
+			marker = strconv.Itoa(offset+i+1) + "."
+		}
+		r.write(strings.Repeat("  ", min(max(indent, 0), deepest)) + marker + " ")
+		r.block(item)
+		r.ended = true
+	}
+}
+
+func (r *reading) table(rows []any) {
+	r.hasTable = true
+	nested := r.inRow
+	for _, row := range rows {
+		cells := list(row)
+		if cells == nil {
+			cells = []any{row}
+		}
+		r.write("|")
+		r.inRow = true
+		for _, cell := range cells {
+			r.write(" ")
+			r.block(cell)
+			r.ended = false
+			r.write(" |")
+		}
+		r.inRow, r.ended = nested, true
+	}
+}
+
+// attachment reads a legacy attachment, whose strings are mrkdwn.
+func (r *reading) attachment(a object) {
+	before := r.text.Len()
+	for _, key := range []string{"pretext", "author_name"} {
+		r.line(readable(str(a[key])))
+	}
+	r.line(link(readable(str(a["title"])), str(a["title_link"])))
+	r.line(readable(str(a["text"])))
+	for _, field := range list(a["fields"]) {
+		title, value := str(obj(field)["title"]), str(obj(field)["value"])
+		r.line(readable(strings.TrimPrefix(title+": "+value, ": ")))
+	}
+	r.block(a["blocks"])
+	r.block(a["actions"])
+	r.line(readable(str(a["footer"])))
+	if r.text.Len() == before {
+		r.line(readable(str(a["fallback"])))
+	}
+}

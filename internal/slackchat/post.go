@@ -1,0 +1,67 @@
+package slackchat
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	"github.com/slack-go/slack"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+)
+
+// Post makes exactly one attempt to send text, which the caller has escaped, to
+// a channel or a user, and into a thread unless that is empty. After a *Refusal
+// the message was certainly not posted. After any other error it may have been.
+func (c *Client) Post(ctx context.Context, channel string, thread evidence.TS, text string) (record.Post, error) {
+	const method = "chat.postMessage"
+	form := url.Values{"channel": {channel}, "text": {text}, "unfurl_links": {"false"}, "unfurl_media": {"false"}}
+	if thread != "" {
+		form.Set("thread_ts", string(thread))
+	}
+	var post record.Post
+	switch failure := c.attempt(method, func() error { return c.wire.call(ctx, method, form, &post) }); {
+	case failure == nil && post.TS == "":
+		return record.Post{}, errors.New("slack " + method + ": the answer names no message")
+	case failure == nil:
+		return record.Post{Channel: cmp.Or(post.Channel, channel), TS: post.TS}, nil
+	case failure.unsent || failure.wait > 0 || failure.permanent() != "":
+		return record.Post{}, &Refusal{failure}
+	default:
+		return record.Post{}, failure
+	}
+}
+
+// Update replaces the text of a post. The error is ErrGone if only a new
+// message will do.
+func (c *Client) Update(ctx context.Context, post record.Post, text string) error {
+	const method = "chat.update"
+	form := url.Values{"channel": {post.Channel}, "ts": {string(post.TS)}, "text": {text}}
+	err := c.persist(ctx, method, readRetries, func() error { return c.wire.call(ctx, method, form, &struct{}{}) })
+	if HasCode(err, "message_not_found", "cant_update_message", "edit_window_closed") {
+		return fmt.Errorf("%w: %w", ErrGone, err)
+	}
+	return err
+}
+
+// React adds the named reaction to a post, unless it is there already.
+func (c *Client) React(ctx context.Context, post record.Post, name string) error {
+	err := c.persist(ctx, "reactions.add", readRetries, func() error {
+		return c.api.AddReactionContext(ctx, name, slack.NewRefToMessage(post.Channel, string(post.TS)))
+	})
+	if HasCode(err, "already_reacted") {
+		return nil
+	}
+	return err
+}
+
+// Whisper shows text, which the caller has escaped, to one user in a channel.
+func (c *Client) Whisper(ctx context.Context, channel, user, text string) error {
+	return c.persist(ctx, "chat.postEphemeral", 0, func() error {
+		_, err := c.api.PostEphemeralContext(ctx, channel, user, slack.MsgOptionText(text, false))
+		return err
+	})
+}
