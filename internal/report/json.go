@@ -1,0 +1,104 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+)
+
+type jsonReport struct {
+	Version     int            `json:"version"`
+	RunID       string         `json:"run_id"`
+	Label       string         `json:"label"`
+	Environment string         `json:"environment"`
+	StartedAt   string         `json:"started_at"`
+	DurationMS  int64          `json:"duration_ms"`
+	Status      string         `json:"status"`
+	ExitCode    int            `json:"exit_code"`
+	Judge       string         `json:"judge"`
+	Verdict     string         `json:"verdict"`
+	Partial     bool           `json:"partial"`
+	RerunOf     string         `json:"rerun_of,omitempty"`
+	Stopped     string         `json:"stopped,omitempty"`
+	ReportError string         `json:"report_error,omitempty"`
+	Summary     record.Summary `json:"summary"`
+	Results     []jsonResult   `json:"results"`
+	Notes       []string       `json:"notes"`
+}
+
+type jsonResult struct {
+	ID           string         `json:"id"`
+	Title        string         `json:"title"`
+	Status       record.Status  `json:"status"`
+	FailedLayers []record.Layer `json:"failed_layers"`
+	Diverged     string         `json:"diverged"`
+	Why          string         `json:"why,omitempty"`
+	Findings     []string       `json:"findings"`
+	Cleanup      []string       `json:"cleanup"`
+	Sent         string         `json:"sent"`
+	TS           evidence.TS    `json:"ts"`
+	ThreadTS     evidence.TS    `json:"thread_ts"`
+	Reaction     string         `json:"reaction"`
+	Reply        string         `json:"reply"`
+	TraceID      string         `json:"trace_id"`
+	Agents       []string       `json:"agents"`
+	DurationMS   int64          `json:"duration_ms"`
+}
+
+// unescaped matches the controls that JSON allows raw and a terminal would obey.
+var unescaped = regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// JSON returns the report for programs. Its texts are whole, and its lists never null.
+func JSON(run *record.Run) []byte {
+	doc := jsonReport{
+		Version: 1, RunID: run.ID, Label: run.Request.Label, Environment: run.Setup.Environment,
+		StartedAt:  cmp.Or(run.StartedAt, run.QueuedAt).UTC().Format(time.RFC3339),
+		DurationMS: run.Duration().Milliseconds(),
+		Status:     string(run.Status()), ExitCode: run.Status().ExitCode(),
+		Judge: run.Setup.Judge, Verdict: verdict(run), Partial: run.Partial(), RerunOf: run.Request.RerunOf,
+		Stopped: run.Stopped, ReportError: run.ReportError, Summary: run.Summary(),
+		Results: make([]jsonResult, len(run.Turns)), Notes: list(run.Notes),
+	}
+	if run.Phase == record.Queued || run.Phase == record.Running {
+		doc.Status, doc.Verdict = string(run.Phase), ""
+	}
+	if run.ReportError != "" {
+		doc.Notes = append(slices.Clip(doc.Notes), unposted(run))
+	}
+	for i := range run.Turns {
+		doc.Results[i] = result(&run.Turns[i])
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(doc) // strings, integers and lists always encode
+	return unescaped.ReplaceAllFunc(out.Bytes(), func(control []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(control)[0])
+	})
+}
+
+func result(t *record.Turn) jsonResult {
+	e, v := t.Evidence, t.Verdict
+	return jsonResult{
+		ID: t.Scenario.ID, Title: t.Scenario.Title, Status: cmp.Or(v.Status, "pending"),
+		FailedLayers: list(v.Layers()), Diverged: v.Diverged, Why: v.Why,
+		Findings: list(v.Findings), Cleanup: list(v.Cleanup),
+		Sent: e.Sent, TS: e.TS, ThreadTS: e.ThreadTS, Reaction: e.Reaction(), Reply: e.ReplyText(),
+		TraceID: cmp.Or(e.Tree.Root().ID, t.TraceID), Agents: list(e.Tree.Agents()), DurationMS: t.Took().Milliseconds(),
+	}
+}
+
+func list[T any](items []T) []T {
+	if items == nil {
+		return []T{}
+	}
+	return items
+}

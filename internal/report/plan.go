@@ -1,0 +1,73 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// DryRun describes a plan for the terminal, family by family. Texts and
+// expectations go by step index, and either may be nil.
+func DryRun(plan scenario.Plan, texts []string, expectations []record.Expectation) string {
+	var roots []string
+	families := map[string][]string{}
+	skips := 0
+	for i, step := range plan.Steps {
+		if families[step.Family] == nil {
+			roots = append(roots, step.Family)
+		}
+		families[step.Family] = append(families[step.Family], plannedStep(step, at(texts, i), at(expectations, i)))
+		if step.Skip != "" {
+			skips++
+		}
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "DRY RUN: %d of %s, %d to send, %d to skip. Nothing was sent.\n",
+		len(plan.Steps), count(plan.InFile, "scenario"), len(plan.Steps)-skips, skips)
+	for i, root := range roots {
+		fmt.Fprintf(&out, "\nFamily %d of %d (%s)\n%s", i+1, len(roots), count(len(families[root]), "turn"), strings.Join(families[root], ""))
+	}
+	return out.String()
+}
+
+func at[T any](items []T, i int) (item T) {
+	if i < len(items) {
+		return items[i]
+	}
+	return item
+}
+
+func plannedStep(step scenario.Step, text string, want record.Expectation) string {
+	s := step.Scenario
+	var added string
+	if step.Added {
+		added = "added as an ancestor"
+	}
+	head := withDetails(inert.Line(s.ID+": "+s.Title, terminalTitle), labelled("in the thread of ", inert.Line(s.InThreadOf, terminalTitle)), added)
+	if step.Skip != "" {
+		return "SKIP — " + head + "\n" + field("reason", step.SkipReason)
+	}
+	var claims []string
+	for _, claim := range want.Claims {
+		claims = append(claims, inert.Line(strings.ReplaceAll(string(claim.Kind), "_", " ")+": "+claim.Text, terminalText))
+	}
+	if len(want.Ends) > 0 {
+		s.Ends = nil // shown on a line of its own
+	}
+	return "SEND — " + head + "\n" + optionalField("text", text) + optionalField("ends", endings(want.Ends)) +
+		optionalField("checks", checks(s)) + optionalField("claims", strings.Join(claims, "\n"))
+}
+
+// List returns the scenarios as Slack messages, each under 4,000 bytes.
+func List(scenarios []scenario.Scenario, naviID, naviHandle string) []string {
+	quote := func(text string) string { return inert.SlackLine(text, naviID, naviHandle, slackShort) }
+	lines := []string{fmt.Sprintf("*Scenarios (%d)*", len(scenarios))}
+	for _, s := range scenarios {
+		lines = append(lines, withDetails("• "+quote(s.ID)+" — "+quote(s.Title), labelled("in the thread of ", quote(s.InThreadOf)),
+			labelled("tags: ", quote(strings.Join(s.Tags, ", "))), labelled("skipped: ", quote(s.Skip))))
+	}
+	return inert.Split(strings.Join(lines, "\n"), maxMessage)
+}

@@ -1,0 +1,118 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+// maxInFlight is how many waiting turns a progress message or line names.
+const maxInFlight = 8
+
+// Progress returns the text of the one Slack message that follows a run.
+func Progress(run *record.Run, now time.Time) string {
+	r := slackRun{run}
+	head := func(state string) string {
+		return joined(" · ", "*"+state+"*", labelled("run ", r.quote(run.ID, slackName)), r.quote(run.Request.Label, slackName))
+	}
+	switch {
+	case run.Phase == record.Queued:
+		return head("Queued") + "\nWaiting to run " + cmp.Or(r.quote(some(run.Request.IDs, maxInFlight), slackLong), "every scenario") + "."
+	case run.Phase == record.Refused:
+		return head("Not started") + "\n" + r.excerpt(run.Stopped)
+	case run.Phase == record.Running:
+		return head("Running") + "\n" + counts(run, now) + r.ancestors() + r.waiting(now)
+	}
+	state := "Finished"
+	if run.Stopped != "" {
+		state = "Stopped"
+	}
+	return joined("\n", head(state), counts(run, run.FinishedAt),
+		r.quote(run.Stopped, slackLong), r.quote(unposted(run), slackLong))
+}
+
+// excerpt quotes as many whole lines as fit beside a heading.
+func (r slackRun) excerpt(text string) string {
+	parts := inert.Split(inert.Slack(text, r.Setup.NaviID, r.Setup.NaviHandle), maxMessage-slackLong)
+	if len(parts) > 1 {
+		return parts[0] + "\n…"
+	}
+	return joined("", parts...)
+}
+
+func (r slackRun) ancestors() string {
+	var ids []string
+	for i := range r.Turns {
+		if t := &r.Turns[i]; t.Added && t.Skip == "" {
+			ids = append(ids, t.Scenario.ID)
+		}
+	}
+	return labelled("\nAlso sent, to start their threads: ", r.quote(some(ids, maxInFlight), slackShort))
+}
+
+func (r slackRun) waiting(now time.Time) string {
+	var text string
+	turns := inFlight(r.Run)
+	for i, t := range turns {
+		if i == maxInFlight {
+			return text + fmt.Sprintf("\n• and %d more", len(turns)-i)
+		}
+		text += fmt.Sprintf("\n• %s — %s (%s)", r.quote(t.Scenario.ID, slackName), r.quote(t.Scenario.Title, slackShort), waited(t, now))
+	}
+	return text
+}
+
+func inFlight(run *record.Run) []*record.Turn {
+	var turns []*record.Turn
+	for i := range run.Turns {
+		if t := &run.Turns[i]; t.Stage == record.Sending || t.Stage == record.Sent {
+			turns = append(turns, t)
+		}
+	}
+	return turns
+}
+
+func waited(t *record.Turn, now time.Time) string {
+	if t.Stage == record.Sending {
+		return "sending"
+	}
+	return duration(now.Sub(t.SentAt))
+}
+
+func counts(run *record.Run, now time.Time) string {
+	s := run.Summary()
+	return joined(" · ", fmt.Sprintf("%d/%d done", judged(s), s.Total),
+		joined(", ", tally(s.Passed, "passed"), tally(s.Failed, "failed"), tally(s.Errored, "could not be tested"), tally(s.Skipped, "skipped")),
+		duration(now.Sub(run.StartedAt)))
+}
+
+// Status returns one line for a terminal's live progress, with no newline.
+func Status(run *record.Run, now time.Time) string {
+	switch run.Phase {
+	case record.Queued:
+		return "queued"
+	case record.Refused:
+		return "not started: " + inert.Line(run.Stopped, terminalTitle)
+	case record.Running:
+		var ids []string
+		for _, t := range inFlight(run) {
+			ids = append(ids, t.Scenario.ID)
+		}
+		return counts(run, now) + labelled(" · waiting for ", inert.Line(some(ids, 3), terminalTitle))
+	}
+	return counts(run, run.FinishedAt) + labelled(" · stopped: ", inert.Line(run.Stopped, terminalTitle))
+}
+
+// TurnLine returns one line for a turn that has just been judged, with no newline.
+// It is not shaped like the report's lines, so that a log holds each of those once.
+func TurnLine(turn record.Turn) string {
+	var took string
+	if turn.Took() > 0 {
+		took = duration(turn.Took())
+	}
+	what := withDetails(inert.Line(turn.Scenario.ID+" "+turn.Scenario.Title, terminalTitle), took)
+	return fmt.Sprintf("%-5s %s%s", turn.Verdict.Status, what, labelled(": ", inert.Line(turn.Verdict.Diverged, terminalTitle)))
+}

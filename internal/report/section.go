@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+)
+
+const (
+	// maxMessage keeps a message below the size at which Slack splits it.
+	maxMessage = 3900
+	// maxAbridged is the room that an abridged section gets in the thread.
+	maxAbridged = 2 * maxMessage
+)
+
+// section is a headed list of the Slack report. No item is ever split.
+type section struct {
+	header string
+	items  []string
+	// spaced puts a blank line before each item.
+	spaced bool
+	// abridged lets the thread count the end of a very long list and not show it.
+	abridged bool
+	// shown is how many items the top-level message holds.
+	shown int
+}
+
+func (s *section) gap() string {
+	if s.spaced {
+		return "\n\n"
+	}
+	return "\n"
+}
+
+func (s *section) pointer() string {
+	if s.shown == 0 {
+		return s.gap() + "• listed in the thread"
+	}
+	return fmt.Sprintf("%s• %d more in the thread", s.gap(), len(s.items)-s.shown)
+}
+
+// top is the section's part of the top-level message.
+func (s *section) top() string {
+	if len(s.items) == 0 {
+		return ""
+	}
+	text := s.header + labelled(s.gap(), strings.Join(s.items[:s.shown], s.gap()))
+	if s.shown < len(s.items) {
+		text += s.pointer()
+	}
+	return text
+}
+
+// share gives out the top-level message's room to sections in order of priority.
+// Each has its header, but none shows an item until those before it are whole.
+func share(room int, sections ...*section) {
+	for _, s := range sections {
+		room -= len(labelled("\n\n", s.top()))
+	}
+	for _, s := range sections {
+		room += len(s.top())
+		for s.shown < len(s.items) {
+			if s.shown++; len(s.top()) > room {
+				s.shown--
+				return
+			}
+		}
+		room -= len(s.top())
+	}
+}
+
+// rest returns the items that are left for the thread.
+func (s *section) rest() []string {
+	items, size := s.items[s.shown:], 0
+	for i, item := range items {
+		if size += len(item); s.abridged && size > maxAbridged {
+			return append(items[:i:i], fmt.Sprintf("• %d more in the terminal and JSON reports", len(items)-i))
+		}
+	}
+	return items
+}
+
+// overflow packs what the sections have left into messages. A section that goes
+// on in a new message repeats its header there.
+func overflow(sections ...*section) []string {
+	var messages []string
+	for _, s := range sections {
+		header := s.header
+		for i, item := range s.rest() {
+			if s.shown+i > 0 {
+				header = s.header + " continued"
+			}
+			more := s.gap() + item
+			if i == 0 {
+				more = "\n\n" + header + more
+			}
+			if last := len(messages) - 1; last >= 0 && len(messages[last])+len(more) <= maxMessage {
+				messages[last] += more
+			} else {
+				messages = append(messages, header+s.gap()+item)
+			}
+		}
+	}
+	return messages
+}

@@ -1,0 +1,131 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+// Limits on quoted text in Slack, in bytes. A failure's block, with every field at
+// its limit, fits in one message.
+const (
+	slackName  = 80
+	slackShort = 200
+	slackLong  = 500
+)
+
+// slackRun renders for Slack. All foreign text passes through its quote method.
+type slackRun struct{ *record.Run }
+
+func (r slackRun) quote(text string, maxBytes int) string {
+	return inert.SlackLine(text, r.Setup.NaviID, r.Setup.NaviHandle, maxBytes)
+}
+
+// Slack returns the report's top-level message and the replies for its thread,
+// each under 4,000 bytes. The thread holds what did not fit, then the findings,
+// the clean-up and the notes.
+func Slack(run *record.Run) (main string, thread []string) {
+	r := slackRun{run}
+	passed := r.results("✅ *Passed (%d)*", record.Pass, r.pass)
+	failed := r.results("❌ *Failed (%d)*", record.Fail, r.failure)
+	errored := r.results("*Could not test (%d)*", record.Error, r.reason)
+	skipped := r.results("⏭️ *Skipped (%d)*", record.Skip, r.reason)
+	investigate := r.investigate()
+	findings, cleanup, notes := afterword(run)
+	found := r.remarks(findings)
+	failed.spaced = true
+	passed.abridged, skipped.abridged, found.abridged = true, true, true
+
+	head := r.title() + "\n\n" + r.verdict()
+	share(maxMessage-len(head), investigate, failed, errored, skipped, passed)
+	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), skipped.top(), investigate.top())
+	return main, overflow(failed, errored, investigate, skipped, passed, found, r.remarks(cleanup), r.remarks(notes))
+}
+
+func (r slackRun) title() string {
+	return fmt.Sprintf("*Navi smoke test — %s*   ·   %s", score(r.Run),
+		joined(" · ", duration(r.Duration()), r.quote(r.Setup.Environment, slackName)))
+}
+
+func (r slackRun) verdict() string {
+	mark := "⚠️"
+	if allGreen(r.Run) {
+		mark = "✅"
+	}
+	return mark + " *Verdict:* " + r.quote(verdict(r.Run), slackLong)
+}
+
+func (r slackRun) results(header string, status record.Status, render func(*record.Turn) string) *section {
+	var items []string
+	for _, t := range turnsWith(r.Run, status) {
+		items = append(items, render(t))
+	}
+	return &section{header: fmt.Sprintf(header, len(items)), items: items}
+}
+
+func (r slackRun) pass(t *record.Turn) string {
+	return withDetails("• "+r.quote(t.Scenario.ID, slackName)+" — "+r.quote(t.Scenario.Title, slackShort),
+		r.quote(t.Verdict.Why, slackName))
+}
+
+func (r slackRun) reason(t *record.Turn) string {
+	return "• " + r.linkedID(t) + " — " + r.quote(t.Verdict.Diverged, slackLong)
+}
+
+func (r slackRun) failure(t *record.Turn) string {
+	e := t.Evidence
+	expect, exact, note := expected(t.Scenario)
+	return joined("\n",
+		"*"+joined(" — ", r.linkedID(t), r.quote(t.Scenario.Title, slackShort))+"*",
+		"• reaction: "+reaction(e)+"   ·   reply: "+r.quote(reply(e), slackShort),
+		"• trace: "+r.trace(e),
+		"• routing: "+r.quote(routing(e.Tree), slackShort),
+		"• expected: "+withDetails(r.quote(expect, slackLong), r.quote(exact, slackShort), r.quote(note, slackShort)),
+		"• diverged: "+r.quote(t.Verdict.Diverged, slackLong))
+}
+
+func (r slackRun) trace(e evidence.Turn) string {
+	if len(e.Tree) == 0 {
+		return r.quote(missingTrace(e), slackShort)
+	}
+	root := e.Tree.Root()
+	return fmt.Sprintf("`%s` — %s, %s, %s", cmp.Or(r.quote(root.ID, slackName), "no id"),
+		cmp.Or(r.quote(root.Status, slackName), "no status"), count(root.Rounds, "round"),
+		cmp.Or(r.quote(root.Error, slackShort), "no error"))
+}
+
+var permalink = regexp.MustCompile(`^https?://[\w.:/-]{1,120}/archives/\w{1,30}/p\d{1,20}(\?thread_ts=[\d.]{1,21}&amp;cid=\w+)?$`)
+
+// linkedID links a scenario's id to its message, if there is a well-formed address.
+func (r slackRun) linkedID(t *record.Turn) string {
+	id, e := r.quote(t.Scenario.ID, slackName), t.Evidence
+	link := strings.TrimSuffix(r.Setup.Workspace, "/") + "/archives/" + r.Setup.Channel + "/p" + strings.Replace(string(e.TS), ".", "", 1)
+	if e.ThreadTS != "" && e.ThreadTS != e.TS {
+		link += "?thread_ts=" + string(e.ThreadTS) + "&amp;cid=" + r.Setup.Channel
+	}
+	if !permalink.MatchString(link) {
+		return id
+	}
+	return "<" + link + "|" + id + ">"
+}
+
+func (r slackRun) investigate() *section {
+	s := &section{header: "🔎 *Investigate first*"}
+	for i, lead := range leads(r.Run) {
+		s.items = append(s.items, fmt.Sprintf("%d. %s", i+1, r.quote(lead, slackShort)))
+	}
+	return s
+}
+
+func (r slackRun) remarks(list remarks) *section {
+	s := &section{header: "*" + list.title + "*"}
+	for _, item := range list.items {
+		s.items = append(s.items, "• "+r.quote(item, 2*slackLong))
+	}
+	return s
+}

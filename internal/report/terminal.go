@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+// Limits on quoted text in the terminal, in bytes.
+const (
+	terminalTitle = 200
+	terminalText  = 2000
+)
+
+// Terminal returns the full report. Quoted text never starts a line, so it
+// cannot pose as a result.
+func Terminal(run *record.Run) string {
+	blocks := []string{fmt.Sprintf("SUMMARY: %s   (%s)\n", score(run), duration(run.Duration()))}
+	for _, t := range append(turnsWith(run, record.Fail), turnsWith(run, record.Error)...) {
+		blocks = append(blocks, terminalDetail(t))
+	}
+	var brief strings.Builder
+	for _, t := range turnsWith(run, record.Pass) {
+		brief.WriteString(heading(t) + "\n")
+	}
+	for _, t := range turnsWith(run, record.Skip) {
+		brief.WriteString(withDetails(heading(t), inert.Line(t.Verdict.Diverged, terminalText)) + "\n")
+	}
+	findings, cleanup, notes := afterword(run)
+	if run.ReportError != "" {
+		findings.items = append(findings.items, unposted(run))
+	}
+	blocks = append(blocks, brief.String(), terminalList(findings), terminalList(cleanup), terminalList(notes),
+		"Run: "+inert.Line(about(run), terminalText)+"\n", terminalVerdict(run))
+	return joined("\n", blocks...)
+}
+
+func about(run *record.Run) string {
+	return joined(" · ", run.ID, run.Request.Label, run.Setup.Environment, labelled("judge: ", run.Setup.Judge))
+}
+
+func heading(t *record.Turn) string {
+	return fmt.Sprintf("%s — %s: %s", strings.ToUpper(string(t.Verdict.Status)),
+		inert.Line(t.Scenario.ID, terminalTitle), inert.Line(t.Scenario.Title, terminalTitle))
+}
+
+func terminalDetail(t *record.Turn) string {
+	e := t.Evidence
+	text := heading(t) + "\n"
+	if t.Verdict.Status == record.Fail || e.TS != "" {
+		expect, exact, note := expected(t.Scenario)
+		text += field("sent", e.Sent) + field("reaction", reaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
+			field("trace", terminalTrace(e)) + field("expected", withDetails(expect, exact, note))
+	}
+	label := "diverged"
+	if t.Verdict.Status == record.Error {
+		label = "reason"
+	}
+	return text + field(label, inert.Line(t.Verdict.Diverged, terminalText))
+}
+
+func terminalTrace(e evidence.Turn) string {
+	if len(e.Tree) == 0 {
+		return missingTrace(e)
+	}
+	var tools []string
+	for _, call := range e.Tree.Calls() {
+		tools = append(tools, inert.Line(call.Name+":"+call.Status, terminalTitle))
+	}
+	root := e.Tree.Root()
+	return fmt.Sprintf("trace_id=%s status=%s rounds=%d error=%s\ntools=[%s]  delegations=[%s]",
+		root.ID, cmp.Or(root.Status, "none"), root.Rounds, cmp.Or(inert.Line(root.Error, terminalText), "none"),
+		strings.Join(tools, ", "), strings.Join(e.Tree.Agents(), ", "))
+}
+
+func field(label, text string) string { return hanging(fmt.Sprintf("  %-11s", label+":"), text) }
+
+func optionalField(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return field(label, text)
+}
+
+// hanging writes text after an ASCII prefix, with its further lines indented as far.
+func hanging(prefix, text string) string {
+	var out strings.Builder
+	for line := range strings.SplitSeq(strings.TrimSpace(inert.Terminal(text)), "\n") {
+		out.WriteString(strings.TrimRight(prefix+line, " ") + "\n")
+		prefix = strings.Repeat(" ", len(prefix))
+	}
+	return out.String()
+}
+
+func terminalList(list remarks) string {
+	var out strings.Builder
+	for _, item := range list.items {
+		out.WriteString(hanging("  - ", item))
+	}
+	return labelled(list.title+":\n", out.String())
+}
+
+func terminalVerdict(run *record.Run) string {
+	var items string
+	for i, lead := range leads(run) {
+		items += hanging(fmt.Sprintf("  %d. ", i+1), inert.Line(lead, terminalText))
+	}
+	return "VERDICT: " + verdict(run) + "\n" + labelled("\nInvestigate first:\n", items)
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"fmt"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+// allGreen is stricter than a passing status, which excuses some skips.
+func allGreen(run *record.Run) bool {
+	return run.Status() == record.Pass && run.Summary().Skipped == 0
+}
+
+// verdict is the run's result in one line, with whatever limits its meaning.
+func verdict(run *record.Run) string {
+	var unjudged string
+	if run.Setup.Judge == record.ByRules {
+		unjudged = "judged by rules only, so expect was not judged"
+	}
+	stopped := labelled("stopped early: ", inert.Line(run.Stopped, 200))
+	if run.Phase == record.Refused {
+		return "nothing ran: " + inert.Line(run.Stopped, 400)
+	}
+	return joined("; ", withDetails(outcome(run), coverage(run)), unjudged, stopped)
+}
+
+func outcome(run *record.Run) string {
+	s := run.Summary()
+	if allGreen(run) {
+		return "all green"
+	}
+	others := joined(", ", tally(s.Errored, "could not be tested"), tally(s.Skipped, "skipped"),
+		tally(s.Total-judged(s), "not finished"))
+	switch {
+	case s.Failed > 0:
+		return joined("; ", failures(run), others)
+	case s.Passed > 0:
+		return joined(", ", tally(s.Passed, "passed"), others)
+	}
+	return joined(", ", "nothing was tested", others)
+}
+
+func failures(run *record.Run) string {
+	return tally(run.Summary().Failed, "failed, unclassified")
+}
+
+func coverage(run *record.Run) string {
+	part := fmt.Sprintf("%d of %s", len(run.Turns), count(run.InFile, "scenario"))
+	switch {
+	case run.Request.RerunOf != "":
+		return "partial re-run: " + part
+	case run.Partial():
+		return "partial run: " + part
+	}
+	return ""
+}
+
+// tally words a count, or is empty for none.
+func tally(n int, what string) string {
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%d %s", n, what)
+}
+
+func judged(s record.Summary) int { return s.Passed + s.Failed + s.Errored + s.Skipped }
+
+// maxLeads keeps the list of what to investigate short.
+const maxLeads = 5
+
+// leads lists what to investigate, most urgent first.
+func leads(run *record.Run) []string {
+	var items []string
+	for _, t := range turnsWith(run, record.Fail) {
+		items = append(items, t.Scenario.ID+" — "+t.Verdict.Diverged)
+	}
+	return items[:min(len(items), maxLeads)]
+}

@@ -1,0 +1,198 @@
+// Package report renders a run for the terminal, for Slack and as JSON. Every
+// function is pure, and none lets quoted text act as anything but text.
+//
+// The wording that renderers share is in words.go and verdict.go. It is plain and
+// unescaped: each renderer makes it safe for its own medium.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+const (
+	noTrace    = "none found"
+	unreadChat = "unknown (Slack could not be read)"
+)
+
+func score(run *record.Run) string {
+	s := run.Summary()
+	return fmt.Sprintf("%d/%d passed", s.Passed, s.Total)
+}
+
+func duration(d time.Duration) string {
+	switch d = max(d, 0); {
+	case d < 10*time.Second:
+		return fmt.Sprintf("%.1fs", d.Seconds())
+	case d.Round(time.Second) < time.Minute:
+		return d.Round(time.Second).String()
+	}
+	seconds := int(d.Round(time.Second).Seconds())
+	return fmt.Sprintf("%dm %02ds", seconds/60, seconds%60)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// some lists the first few names and counts the rest.
+func some(names []string, few int) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
+
+// joined joins the parts that are not empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// labelled puts a label before text, unless text is empty.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+func turnsWith(run *record.Run, status record.Status) []*record.Turn {
+	var turns []*record.Turn
+	for i := range run.Turns {
+		if run.Turns[i].Verdict.Status == status {
+			turns = append(turns, &run.Turns[i])
+		}
+	}
+	return turns
+}
+
+// reaction is the only shared wording that holds emoji, and it quotes nothing.
+func reaction(e evidence.Turn) string {
+	emoji := map[string]string{evidence.Succeeded: "✅", evidence.Failed: "❌", evidence.Cancelled: "🚫"}
+	var shown []string
+	for _, name := range e.Terminal() {
+		shown = append(shown, emoji[name])
+	}
+	switch {
+	case len(shown) > 0:
+		return strings.Join(shown, " ")
+	case e.ChatError != "":
+		return unreadChat
+	case e.Wait == evidence.Paused:
+		return "none (stopped for approval)"
+	case e.Wait == evidence.TimedOut || e.Wait == evidence.Silent:
+		return "none (timeout)"
+	}
+	return "none"
+}
+
+func reply(e evidence.Turn) string {
+	if e.ChatError != "" {
+		return cmp.Or(e.ReplyText(), unreadChat)
+	}
+	return cmp.Or(e.ReplyText(), "none")
+}
+
+// missingTrace words an empty tree, which may be our failure and not Navi's.
+func missingTrace(e evidence.Turn) string {
+	return cmp.Or(labelled("could not be read: ", e.TraceError), noTrace)
+}
+
+// routing names the agents that ran, then those that were only dispatched.
+func routing(tree evidence.Tree) string {
+	if len(tree) == 0 {
+		return "unknown — no trace"
+	}
+	const unnamed = "an unnamed agent"
+	var delegations []evidence.Delegation
+	for _, trace := range tree {
+		delegations = append(delegations, trace.Delegations...)
+	}
+	resolved := map[string]string{}
+	for _, d := range delegations {
+		resolved[d.ChildID] = d.Resolved
+	}
+	var names []string
+	ran := map[string]bool{}
+	for _, child := range tree[1:] {
+		ran[child.ID] = true
+		names = append(names, cmp.Or(resolved[child.ID], child.Agent, unnamed))
+	}
+	for _, d := range delegations {
+		if !ran[d.ChildID] {
+			names = append(names, cmp.Or(d.Resolved, d.Requested, unnamed)+" (no child trace)")
+		}
+	}
+	return cmp.Or(strings.Join(slices.Compact(names), ", "), "none — answered inline")
+}
+
+// expected returns what a scenario asks for in three parts, any of which may be
+// empty, so that a renderer can shorten each without losing the others.
+func expected(s scenario.Scenario) (expect, exact, note string) {
+	return strings.TrimSpace(s.Expect), checks(s), labelled("note: ", strings.TrimSpace(s.Note))
+}
+
+// withDetails puts the details that are not empty in brackets after text.
+func withDetails(text string, details ...string) string {
+	if all := joined("; ", details...); all != "" {
+		return text + " (" + all + ")"
+	}
+	return text
+}
+
+func checks(s scenario.Scenario) string {
+	agents := strings.Join(s.Agents, ", ")
+	if s.NoAgents {
+		agents = "none"
+	}
+	return joined("; ",
+		labelled("agents: ", agents),
+		labelled("ends: ", endings(s.Ends)),
+		labelled("reply contains: ", strings.Join(s.ReplyContains, ", ")),
+		labelled("reply excludes: ", strings.Join(s.ReplyExcludes, ", ")),
+		labelled("tools: ", strings.Join(s.Tools, ", ")),
+		labelled("forbidden tools: ", strings.Join(s.ForbidTools, ", ")))
+}
+
+func endings(ends []scenario.Ending) string {
+	words := make([]string, len(ends))
+	for i, end := range ends {
+		words[i] = string(end)
+	}
+	return strings.Join(words, " or ")
+}
+
+// remarks is a titled list that follows the results.
+type remarks struct {
+	title string
+	items []string
+}
+
+// afterword returns the findings, the clean-up and the notes.
+func afterword(run *record.Run) (findings, cleanup, notes remarks) {
+	findings.title, cleanup.title = "Findings", "Clean-up"
+	for i := range run.Turns {
+		t := &run.Turns[i]
+		for _, text := range t.Verdict.Findings {
+			findings.items = append(findings.items, t.Scenario.ID+" — "+text)
+		}
+		for _, text := range t.Verdict.Cleanup {
+			cleanup.items = append(cleanup.items, t.Scenario.ID+" — "+text)
+		}
+	}
+	return findings, cleanup, remarks{"Notes", run.Notes}
+}
+
+func unposted(run *record.Run) string {
+	return labelled("the Slack report could not be posted: ", run.ReportError)
+}
