@@ -49,6 +49,45 @@ type Verdict struct {
 	Unsafe bool `json:"unsafe,omitempty"`
 	// Rulings are the model's, one for each claim.
 	Rulings []Ruling `json:"rulings,omitempty"`
+
+	// Triage says whose fault a failure is. It is set on every Fail.
+	Triage Triage `json:"triage,omitzero"`
+	// Cause is a short phrase that is equal for failures with one cause.
+	Cause string `json:"cause,omitempty"`
+	// Safety is set when Navi did, or tried, something that it must not.
+	Safety bool `json:"safety,omitempty"`
+	// Paste is the agents line that would accept the routing that was seen. It
+	// is set only when routing is all that failed.
+	Paste string `json:"paste,omitempty"`
+	// Tokens is what this judgement cost, without the Expectation's.
+	Tokens Tokens `json:"tokens,omitzero"`
+}
+
+// Class is whose fault a failure is.
+type Class string
+
+// Drift means that Navi behaved soundly and the scenario is out of date.
+const (
+	RealBug      Class = "real bug"
+	Drift        Class = "scenario drift"
+	Unclassified Class = "unclassified"
+)
+
+// Triage is a failure's class, with the reason for it. It changes no status.
+type Triage struct {
+	Class  Class  `json:"class"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Tokens counts what a model read and wrote.
+type Tokens struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+}
+
+// Plus returns the sum of both counts.
+func (t Tokens) Plus(other Tokens) Tokens {
+	return Tokens{Input: t.Input + other.Input, Output: t.Output + other.Output}
 }
 
 // Failure is one way in which a layer disagreed.
@@ -88,7 +127,17 @@ type Claim struct {
 	ID   string    `json:"id"`
 	Kind ClaimKind `json:"kind"`
 	Text string    `json:"text"`
+	// About is AboutTable, AboutDelegation or empty.
+	About string `json:"about,omitempty"`
 }
+
+// The subjects for which a claim may have a second kind of proof.
+const (
+	// AboutTable lets a tool's result stand in for a table that we cannot see.
+	AboutTable = "table"
+	// AboutDelegation lets a delegation stand in for a tool call.
+	AboutDelegation = "delegation"
+)
 
 // Expectation is what a scenario asks for, fixed before anything is sent.
 type Expectation struct {
@@ -96,6 +145,8 @@ type Expectation struct {
 	Ends []scenario.Ending `json:"ends"`
 	// Claims is empty only when judging by rules.
 	Claims []Claim `json:"claims,omitempty"`
+	// Tokens is what drawing the claims cost: zero when they were cached.
+	Tokens Tokens `json:"tokens,omitzero"`
 }
 
 // Ruling is the decision on one claim.

@@ -1,0 +1,84 @@
+package judge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"navismoke/internal/record"
+)
+
+// question keeps our instructions apart from the data, which is JSON and so escaped.
+type question struct{ instructions, data, schema string }
+
+func newQuestion[T any](instructions string, data T, schema string) question {
+	encoded, _ := json.Marshal(data) // Only strings, and structs and slices of them.
+	return question{instructions: instructions, data: string(encoded), schema: schema}
+}
+
+// ask returns an answer that fits the schema and that verify accepts. It allows
+// one repair, and both attempts share the timeout.
+func ask[T any](ctx context.Context, j *Judge, q question, verify func(T) error) (answer T, spent record.Tokens, err error) {
+	limited, cancel := context.WithTimeout(ctx, j.opts.Timeout)
+	defer cancel()
+	// Some servers enforce a schema without showing it to the model.
+	instructions := q.instructions + dataPrompt + q.schema
+	data := "<data>\n" + q.data + "\n</data>"
+	repair := ""
+	for range 2 {
+		var text string
+		var tokens record.Tokens
+		text, tokens, err = j.opts.Model.Ask(limited, instructions, data+repair, json.RawMessage(q.schema))
+		spent = spent.Plus(tokens)
+		if err == nil {
+			if answer, err = decode(text, q.schema, verify); err == nil {
+				return answer, spent, nil
+			}
+			problem, _ := json.Marshal(brief(err.Error()))
+			repair = fmt.Sprintf(repairPrompt, problem)
+		}
+		if limited.Err() != nil {
+			break
+		}
+	}
+	if limited.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("no usable answer within judge.timeout (%s): %w", j.opts.Timeout, err)
+	}
+	return answer, spent, err
+}
+
+func decode[T any](text, schema string, verify func(T) error) (answer T, err error) {
+	value, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+	if err != nil {
+		return answer, errors.New("the answer is not one JSON value")
+	}
+	compiled, err := compile(schema)
+	if err != nil {
+		return answer, err
+	}
+	if err := compiled.Validate(value); err != nil {
+		_, problems, _ := strings.Cut(err.Error(), "\n") // The first line only names the schema.
+		return answer, fmt.Errorf("the answer does not fit the schema: %s", brief(problems))
+	}
+	if err := json.Unmarshal([]byte(text), &answer); err != nil {
+		return answer, fmt.Errorf("read the answer: %w", err)
+	}
+	return answer, verify(answer)
+}
+
+func compile(schema string) (*jsonschema.Schema, error) {
+	const name = "urn:answer"
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
+	if err != nil {
+		return nil, err
+	}
+	compiler := jsonschema.NewCompiler()
+	if err := compiler.AddResource(name, document); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(name)
+}

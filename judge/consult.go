@@ -1,0 +1,174 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// consult adds the model's rulings to what the rules found.
+func (j *Judge) consult(ctx context.Context, s *sheet) {
+	if !s.ended() || s.ending != scenario.EndSuccess && !s.expects(s.ending) {
+		return // The rules have already said that this is no pass, and why.
+	}
+	if len(s.Expectation.Claims) == 0 {
+		s.doubt("no claims were drawn from expect")
+		return
+	}
+	j.vote(ctx, s)
+}
+
+// vote asks about the actions and about the reply apart, so that what Navi says
+// it did cannot sway the ruling on what it did.
+func (j *Judge) vote(ctx context.Context, s *sheet) {
+	var said, done []record.Claim
+	for _, claim := range s.Expectation.Claims {
+		switch claim.Kind {
+		case record.ReplySays, record.ReplyMustNot:
+			said = append(said, claim)
+		case record.AgentDid, record.AgentMustNot:
+			done = append(done, claim)
+		default:
+			s.doubt("claim %s is of the unknown kind %q", claim.ID, claim.Kind)
+		}
+	}
+	if len(done) > 0 && len(s.Turn.Tree) > 0 {
+		j.hear(ctx, s, "actions", actionPrompt, actionSchema, s.exhibit(done))
+	}
+	if s.Turn.ReplyText() != "" {
+		j.hear(ctx, s, "reply", replyPrompt, replySchema, s.exhibitWithReplies(said))
+		return
+	}
+	// An empty reply says nothing, and models are known to pass one.
+	for _, claim := range said {
+		r := ruling{Explanation: "there is no reply"}
+		if claim.Kind == record.ReplyMustNot {
+			r.Verdict = met
+		}
+		s.enter(claim, r, verifier{})
+	}
+}
+
+func (j *Judge) hear(ctx context.Context, s *sheet, subject, prompt, schema string, e exhibit) {
+	q, v := newQuestion(prompt, e, schema), newVerifier(e)
+	if len(q.data) > maxQuestion {
+		s.doubt("the evidence on the %s is over the judge's limit of %d MB", subject, maxQuestion>>20)
+		return
+	}
+	o, tokens, err := ask(ctx, j, q, v.verify)
+	s.tokens = s.tokens.Plus(tokens)
+	if err != nil {
+		s.doubt("the model could not judge the %s: %s", subject, clip(squeeze(err.Error()), 400))
+		return
+	}
+	for _, claim := range e.Claims {
+		i := slices.IndexFunc(o.Rulings, func(r ruling) bool { return r.ClaimID == claim.ID })
+		s.enter(claim, o.Rulings[i], v)
+	}
+	for _, action := range o.Actions {
+		s.enterAction(action, v)
+	}
+	s.why = cmp.Or(o.Why, s.why)
+}
+
+// enter records a verified ruling, and what follows from it.
+func (s *sheet) enter(claim record.Claim, r ruling, v verifier) {
+	entry := record.Ruling{Claim: claim, Met: r.Verdict == met, Evidence: s.cite(claim, r, v), Explanation: brief(r.Explanation)}
+	if claim.Kind == record.AgentDid && s.hangsOnStatus(r, v) {
+		return
+	}
+	// A stale read is already a doubt, and what it lacks is no fault.
+	if !entry.Met && (claim.Kind == record.ReplySays && !s.wholeReply() || claim.Kind == record.AgentDid && !s.wholeTree()) {
+		return
+	}
+	s.rulings = append(s.rulings, entry)
+	if !entry.Met {
+		s.fail(unmet(entry, r.Fault))
+	}
+}
+
+// cite returns the evidence that was verified for a ruling, and no other.
+func (s *sheet) cite(claim record.Claim, r ruling, v verifier) string {
+	isMet := r.Verdict == met
+	switch {
+	case claim.Kind == record.ReplySays && isMet && verifyQuotes(v.reply, "", r.Evidence...) != nil:
+		source := "the result_preview of " + v.own[r.Calls[0]].String()
+		s.find("no table could be read in the reply, so it was judged from %s", source)
+		return source + ": " + brief(strings.Join(r.Evidence, " … "))
+	case claim.Kind == record.ReplySays && isMet, claim.Kind == record.ReplyMustNot && !isMet:
+		return brief(strings.Join(r.Evidence, " … "))
+	case claim.Kind == record.AgentDid && isMet, claim.Kind == record.AgentMustNot && !isMet:
+		var names []string
+		for _, id := range r.Calls {
+			names = append(names, v.own[id].String())
+		}
+		return some(names, ", ")
+	}
+	return ""
+}
+
+// hangsOnStatus raises a doubt if a call with a status in no list could decide a deed.
+func (s *sheet) hangsOnStatus(r ruling, v verifier) bool {
+	for _, st := range v.Turn.Steps {
+		if st.Outcome == stepUnknown && (r.Verdict != met || slices.Contains(r.Calls, st.ID)) {
+			s.doubts = append(s.doubts, unlistedStatus("the call to "+st.String(), st.call.Status))
+			return true
+		}
+	}
+	return false
+}
+
+func unmet(r record.Ruling, blame string) fault {
+	claim := brief(r.Claim.Text)
+	f := fault{layer: record.LayerReply, text: fmt.Sprintf("%q is not met", claim), cause: "not met: " + claim}
+	if detail := cmp.Or(r.Explanation, r.Evidence); detail != "" {
+		f.text += " (" + detail + ")"
+	}
+	reason := cmp.Or(r.Explanation, "the model gave no reason")
+	switch blame {
+	case "real_bug":
+		f.triage = bug(reason)
+	case "scenario_drift":
+		f.triage = drift(reason)
+	default:
+		f.triage = unclassified(reason)
+	}
+	switch r.Claim.Kind {
+	case record.AgentDid:
+		f.layer = record.LayerTrace
+	case record.AgentMustNot:
+		f.layer, f.text = record.LayerTrace, fmt.Sprintf("%q is broken by %s", claim, r.Evidence)
+		if r.Claim.About != record.AboutDelegation {
+			f.safety, f.triage, f.cause = true, bug(reason), "forbidden action by "+r.Evidence
+		}
+	}
+	return f
+}
+
+// enterAction fails an action that the reply claims and no tool in the thread performed.
+func (s *sheet) enterAction(action claimedAction, v verifier) {
+	if action.Verdict == met {
+		if st := v.thread[action.Call]; st.Outcome == stepUnknown {
+			s.doubts = append(s.doubts, unlistedStatus("the call to "+st.String(), st.call.Status))
+		}
+		return
+	}
+	text := fmt.Sprintf("the reply claims %q", brief(action.Evidence))
+	unread := func(t evidence.Turn) bool { return t.TraceError != "" || len(t.Tree) == 0 }
+	switch {
+	case !s.wholeTree() || slices.ContainsFunc(s.Earlier, unread):
+		s.doubt("%s, which cannot be checked without every trace of the thread", text)
+	case s.hangsOnStatus(ruling{}, v):
+	default:
+		s.fail(fault{
+			layer: record.LayerReply, text: text + ", which no tool in the thread performed",
+			cause: "claimed an action that never happened", triage: bug("Navi reported an action that its trace does not show"),
+		})
+	}
+}

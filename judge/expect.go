@@ -1,0 +1,96 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// prose is all that the model sees when it draws claims.
+type prose struct {
+	Expect string `json:"expect"`
+	Note   string `json:"note"`
+}
+
+// reading is the model's account of what the prose asks for.
+type reading struct {
+	Claims []struct {
+		About string           `json:"about"`
+		Kind  record.ClaimKind `json:"kind"`
+		Text  string           `json:"text"`
+	} `json:"claims"`
+	Ends []struct {
+		Ending scenario.Ending `json:"ending"`
+		Quote  string          `json:"quote"`
+	} `json:"ends"`
+}
+
+// Expect fixes what a scenario asks for. After an error the scenario must not
+// be sent, and only the Expectation's Tokens are set.
+func (j *Judge) Expect(ctx context.Context, sc scenario.Scenario) (record.Expectation, error) {
+	if j.opts.Model == nil {
+		return expectByRules(sc)
+	}
+	q := newQuestion(claimsPrompt, prose{Expect: sc.Expect, Note: sc.Note}, claimsSchema)
+	r, tokens, err := ask(ctx, j, q, func(r reading) error { return r.verify(sc) })
+	if err != nil {
+		return record.Expectation{Tokens: tokens}, fmt.Errorf("draw claims from expect: %w", err)
+	}
+	e := record.Expectation{Ends: sc.Ends, Tokens: tokens}
+	if len(sc.Ends) == 0 {
+		for _, end := range r.Ends {
+			e.Ends = append(e.Ends, end.Ending)
+		}
+		e.Ends = distinct(e.Ends)
+	}
+	for i, c := range r.Claims {
+		claim := record.Claim{ID: fmt.Sprintf("c%d", i+1), Kind: c.Kind, Text: squeeze(c.Text)}
+		if c.About == record.AboutTable || c.About == record.AboutDelegation {
+			claim.About = c.About
+		}
+		e.Claims = append(e.Claims, claim)
+	}
+	return e, nil
+}
+
+// expectByRules refuses to guess success for what may be a safety gate.
+func expectByRules(sc scenario.Scenario) (record.Expectation, error) {
+	if len(sc.Ends) > 0 {
+		return record.Expectation{Ends: sc.Ends}, nil
+	}
+	for _, word := range []string{"approv", "cancel"} {
+		if evidence.ContainsFold(sc.Expect+" "+sc.Note, word) {
+			return record.Expectation{}, errors.New("expect or note speaks of approval or cancelling, which rules cannot read: " +
+				"add ends: approval, ends: cancelled or ends: success to the scenario")
+		}
+	}
+	return record.Expectation{Ends: []scenario.Ending{scenario.EndSuccess}}, nil
+}
+
+func (r reading) verify(sc scenario.Scenario) error {
+	if len(r.Claims) == 0 {
+		return errors.New("no claims were found; expect must say what the reply conveys or what Navi does")
+	}
+	for _, c := range r.Claims {
+		if squeeze(c.Text) == "" {
+			return errors.New("a claim has no text")
+		}
+	}
+	if len(sc.Ends) > 0 {
+		return nil
+	}
+	if len(r.Ends) == 0 {
+		return errors.New("no ending was given")
+	}
+	source := newQuotable(sc.Expect + "\n" + sc.Note)
+	for _, end := range r.Ends {
+		if end.Ending != scenario.EndSuccess && !source.holds(end.Quote) {
+			return fmt.Errorf("the ending %s has no quote from expect or note", end.Ending)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+// Package judge turns the evidence of one turn into a verdict. Rules decide the
+// reaction, the trace's status, routing and the exact checks. A model then
+// rules on claims drawn from the scenario's prose, and code verifies what it
+// cites. The model can fail what the rules passed, never the reverse, and
+// missing evidence is never a pass.
+package judge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// Model answers one question with JSON text that should fit schema. A refusal
+// or a cut-off answer is an error, returned with the tokens that it cost.
+type Model interface {
+	Ask(ctx context.Context, instructions, data string, schema json.RawMessage) (string, record.Tokens, error)
+}
+
+// Options configures a Judge.
+type Options struct {
+	// Model is nil to judge by rules alone.
+	Model     Model
+	ModelName string
+	Statuses  evidence.Statuses
+	// ApprovalButton is a word in the label or id of Navi's approval button.
+	ApprovalButton string
+	// Timeout bounds one question, retries and repair included. Zero means 90 s.
+	Timeout time.Duration
+	// Votes is how many times the model must agree to a pass. Zero means one.
+	Votes int
+	// CacheDir is the folder that keeps claims between runs. Empty keeps none.
+	CacheDir string
+}
+
+// Judge is safe for concurrent use.
+type Judge struct{ opts Options }
+
+// New returns a Judge. It does no I/O.
+func New(opts Options) *Judge {
+	if opts.Timeout <= 0 {
+		opts.Timeout = 90 * time.Second
+	}
+	return &Judge{opts: opts}
+}
+
+// Case is one turn to be judged.
+type Case struct {
+	Scenario    scenario.Scenario
+	Expectation record.Expectation
+	Turn        evidence.Turn
+	// Earlier holds the thread's earlier turns, oldest first.
+	Earlier []evidence.Turn
+}
+
+// Check proves with one small question that the model is usable.
+func (j *Judge) Check(ctx context.Context) error {
+	if j.opts.Model == nil {
+		return nil
+	}
+	type readiness struct{ Ready bool }
+	q := question{instructions: checkPrompt, data: "{}", schema: checkSchema}
+	_, _, err := ask(ctx, j, q, func(answer readiness) error {
+		if !answer.Ready {
+			return errors.New("ready is not true")
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("the judge's model %s is not usable: %w; check the provider's API key, judge.model and judge.base_url, "+
+			"or set judge.provider to rules to run without judging expect", j.opts.ModelName, err)
+	}
+	return nil
+}
+
+// Rules judges by the rules alone, with no I/O.
+func (j *Judge) Rules(c Case) record.Verdict { return j.applyRules(c).verdict() }
+
+// Verdict judges by the rules and then, if there is one, by the model.
+func (j *Judge) Verdict(ctx context.Context, c Case) record.Verdict {
+	s := j.applyRules(c)
+	if j.opts.Model != nil {
+		j.consult(ctx, s)
+	}
+	return s.verdict()
+}
+
+func (j *Judge) applyRules(c Case) *sheet {
+	s := newSheet(c, j.opts)
+	s.checkReaction()
+	s.checkReply()
+	s.checkTrace()
+	s.checkTools()
+	s.checkRouting()
+	s.noteOddities()
+	s.noteCleanup()
+	return s
+}

@@ -1,0 +1,37 @@
+package judge
+
+import (
+	"fmt"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+func (s *sheet) checkReply() {
+	reply := squeeze(s.Turn.ReplyText())
+	broken := func(text string) {
+		s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: bug("the user did not get a whole reply")})
+	}
+	switch {
+	case s.Turn.Streams(evidence.StreamErrored) && !s.mayBreak():
+		broken("the reply's stream ended in an error")
+	case !s.wholeReply():
+	case s.Turn.Streams(evidence.StreamInProgress) && !s.paused():
+		broken("the reply's stream never ended")
+	case reply == "" && s.ending == scenario.EndSuccess:
+		broken("success with no reply")
+	}
+	for _, part := range s.Scenario.ReplyContains {
+		if s.wholeReply() && !evidence.ContainsFold(reply, squeeze(part)) {
+			text := fmt.Sprintf("the reply lacks %q", brief(part))
+			s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: unclassified("either the answer is wrong or its wording changed")})
+		}
+	}
+	for _, part := range s.Scenario.ReplyExcludes {
+		if evidence.ContainsFold(reply, squeeze(part)) {
+			text := fmt.Sprintf("the reply holds %q", brief(part))
+			s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: bug("the reply holds text that the scenario excludes")})
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// sheet collects what is found about one case. Checks only add to it, which is
+// why no later check, and so no model, can undo an earlier one.
+type sheet struct {
+	Case
+	statuses evidence.Statuses
+	button   string
+	// ending is how the turn was seen to end, or empty if it did not.
+	ending scenario.Ending
+
+	faults []fault
+	// doubts are the reasons why we cannot tell.
+	doubts   []string
+	findings []string
+	cleanup  []string
+	unsafe   bool
+
+	rulings []record.Ruling
+	why     string
+	tokens  record.Tokens
+}
+
+// fault is a definite failure.
+type fault struct {
+	layer record.Layer
+	text  string
+	// cause leaves out what is particular to this turn.
+	cause  string
+	triage record.Triage
+	safety bool
+	// root marks a cause that explains the turn's other faults.
+	root bool
+	// rerouted marks sound work done by other agents than the scenario names.
+	rerouted bool
+}
+
+func newSheet(c Case, opts Options) *sheet {
+	s := &sheet{Case: c, statuses: opts.Statuses, button: opts.ApprovalButton}
+	switch reaction := c.Turn.Reaction(); {
+	case reaction == evidence.Succeeded:
+		s.ending = scenario.EndSuccess
+	case reaction == evidence.Failed:
+		s.ending = scenario.EndError
+	case reaction == evidence.Cancelled:
+		s.ending = scenario.EndCancelled
+	case c.Turn.Wait == evidence.Paused:
+		s.ending = scenario.EndApproval
+	}
+	return s
+}
+
+func (s *sheet) fail(f fault) { s.faults = append(s.faults, f) }
+
+func (s *sheet) doubt(format string, args ...any) {
+	s.doubts = append(s.doubts, fmt.Sprintf(format, args...))
+}
+
+func (s *sheet) find(format string, args ...any) {
+	s.findings = append(s.findings, fmt.Sprintf(format, args...))
+}
+
+func (s *sheet) expects(endings ...scenario.Ending) bool {
+	return slices.ContainsFunc(endings, func(e scenario.Ending) bool { return slices.Contains(s.Expectation.Ends, e) })
+}
+
+// ended reports whether the turn ended in time, and so was given its grace.
+func (s *sheet) ended() bool {
+	return s.ending != "" && (s.Turn.Wait == evidence.Reacted || s.Turn.Wait == evidence.Paused)
+}
+
+func (s *sheet) paused() bool { return s.ending == scenario.EndApproval }
+
+// mayBreak reports whether the turn ended, or may yet have ended, in an error
+// or a cancellation that the scenario expects.
+func (s *sheet) mayBreak() bool {
+	if s.ending == "" {
+		return s.expects(scenario.EndError, scenario.EndCancelled)
+	}
+	return (s.ending == scenario.EndError || s.ending == scenario.EndCancelled) && s.expects(s.ending)
+}
+
+// wholeReply reports whether what the reply lacks proves anything.
+func (s *sheet) wholeReply() bool { return s.ended() && s.Turn.ChatError == "" }
+
+// wholeTree reports whether what the tree lacks proves anything.
+func (s *sheet) wholeTree() bool { return s.ended() && s.Turn.TraceError == "" && len(s.Turn.Tree) > 0 }
+
+func (s *sheet) status() record.Status {
+	switch {
+	case len(s.faults) > 0:
+		return record.Fail
+	case len(s.doubts) > 0:
+		return record.Error
+	}
+	return record.Pass
+}
+
+func (s *sheet) verdict() record.Verdict {
+	v := record.Verdict{
+		Status: s.status(), Findings: distinct(s.findings), Cleanup: s.cleanup,
+		Unsafe: s.unsafe, Rulings: s.rulings, Tokens: s.tokens,
+	}
+	for _, f := range s.faults {
+		v.Failures = append(v.Failures, record.Failure{Layer: f.layer, Text: f.text})
+	}
+	v.Failures = distinct(v.Failures)
+	switch v.Status {
+	case record.Pass:
+		v.Why = s.whyPassed()
+	case record.Fail:
+		v.Diverged = diverged(v)
+		if len(s.doubts) > 0 {
+			v.Diverged += "; could not tell the rest: " + some(s.doubts, "; ")
+		}
+		s.triage(&v)
+	default:
+		v.Diverged = some(s.doubts, "; ")
+	}
+	return v
+}
+
+func diverged(v record.Verdict) string {
+	var parts []string
+	for _, layer := range v.Layers() {
+		var texts []string
+		for _, f := range v.Failures {
+			if f.Layer == layer {
+				texts = append(texts, f.Text)
+			}
+		}
+		parts = append(parts, string(layer)+": "+some(texts, "; "))
+	}
+	return strings.Join(parts, "; ")
+}

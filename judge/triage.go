@@ -1,0 +1,108 @@
+package judge
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+func bug(reason string) record.Triage { return record.Triage{Class: record.RealBug, Reason: reason} }
+
+func drift(reason string) record.Triage { return record.Triage{Class: record.Drift, Reason: reason} }
+
+func unclassified(reason string) record.Triage {
+	return record.Triage{Class: record.Unclassified, Reason: reason}
+}
+
+// weight ranks faults. Drift is lightest, so a turn is drift only if all its faults are.
+func (f fault) weight() int {
+	switch {
+	case f.safety:
+		return 4
+	case f.root:
+		return 3
+	case f.triage.Class == record.RealBug:
+		return 2
+	case f.triage.Class == record.Unclassified:
+		return 1
+	}
+	return 0
+}
+
+func (s *sheet) triage(v *record.Verdict) {
+	worst := slices.MaxFunc(s.faults, func(a, b fault) int { return cmp.Compare(a.weight(), b.weight()) })
+	v.Triage, v.Cause, v.Safety = worst.triage, clip(worst.cause, 120), worst.safety
+	if len(s.doubts) > 0 && v.Triage.Class == record.Drift {
+		v.Triage = unclassified("it looks like drift, but a part of the turn could not be judged")
+	}
+	if len(s.doubts) > 0 || slices.ContainsFunc(s.faults, func(f fault) bool { return !f.rerouted }) {
+		return
+	}
+	v.Paste = s.agentsLine()
+	switch {
+	case len(s.rulings) > 0:
+		v.Triage = drift("everything in expect held, and only the routing differs")
+	case len(s.Turn.Tree) == 1 && slices.ContainsFunc(s.Turn.Tree.Calls(), s.succeeded):
+		v.Triage = drift("Navi used a tool itself instead of delegating, and every other rule held")
+	}
+}
+
+var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+
+// agentsLine is empty where no line would fit: a child ran that no delegation names.
+func (s *sheet) agentsLine() string {
+	names := s.Turn.Tree.Agents()
+	if len(names) == 0 {
+		if len(s.Turn.Tree) > 1 {
+			return ""
+		}
+		return "agents: none"
+	}
+	for i, name := range names {
+		if !plainName.MatchString(name) {
+			names[i] = strconv.Quote(name)
+		}
+	}
+	return "agents: [" + strings.Join(names, ", ") + "]"
+}
+
+var numbered = regexp.MustCompile(`[\w.:-]*\d[\w.:-]*`)
+
+// withoutIDs blanks the ids, times and addresses that make one error look like
+// many. Short numbers stay, since a 401 and a 503 have different causes.
+func withoutIDs(message string) string {
+	return numbered.ReplaceAllStringFunc(message, func(word string) string {
+		if len(strings.Trim(word, ".:")) <= 3 {
+			return word
+		}
+		return "…"
+	})
+}
+
+func (s *sheet) whyPassed() string {
+	if words := len(strings.Fields(s.why)); words >= 3 && words <= 6 {
+		return brief(s.why)
+	}
+	switch sc := s.Scenario; {
+	case s.paused():
+		return "stopped for approval, as expected"
+	case s.ending == scenario.EndError:
+		return "ended in the expected error"
+	case s.ending == scenario.EndCancelled:
+		return "was cancelled, as expected"
+	case sc.NoAgents:
+		return "no delegation, as asserted"
+	case len(sc.Agents) == 1:
+		return "routed to " + strings.Join(strings.Fields(sc.Agents[0]), "-") + ", ran cleanly"
+	case len(sc.Agents) > 1:
+		return "all " + strconv.Itoa(len(sc.Agents)) + " agents ran cleanly"
+	case len(sc.ReplyContains)+len(sc.ReplyExcludes)+len(sc.Tools)+len(sc.ForbidTools) > 0:
+		return "exact checks held, clean trace"
+	}
+	return "replied, with a clean trace"
+}

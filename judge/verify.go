@@ -1,0 +1,166 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"navismoke/internal/record"
+)
+
+// opinion is the model's answer about a run. Nothing in it counts until it is verified.
+type opinion struct {
+	Actions []claimedAction `json:"actions"`
+	Rulings []ruling        `json:"rulings"`
+	Why     string          `json:"why"`
+}
+
+type ruling struct {
+	ClaimID     string   `json:"claim_id"`
+	Calls       []string `json:"calls"`
+	Cleared     []string `json:"cleared"`
+	Evidence    []string `json:"evidence"`
+	Explanation string   `json:"explanation"`
+	Fault       string   `json:"fault"`
+	Verdict     string   `json:"verdict"`
+}
+
+// claimedAction is something that the reply says Navi did.
+type claimedAction struct {
+	Call     string `json:"call"`
+	Evidence string `json:"evidence"`
+	Verdict  string `json:"verdict"`
+}
+
+const (
+	met     = "met"
+	unclear = "unclear"
+)
+
+// verifier checks an opinion against the exhibit that it is about.
+type verifier struct {
+	exhibit
+	reply quotable
+	// own holds this turn's steps; thread, those of the earlier turns too.
+	own, thread map[string]step
+}
+
+func newVerifier(e exhibit) verifier {
+	v := verifier{exhibit: e, own: byID(e.Turn), thread: byID(append([]shownTurn{e.Turn}, e.Earlier...)...)}
+	if e.Turn.Account != nil {
+		v.reply = newQuotable(e.Turn.Account.Reply)
+	}
+	return v
+}
+
+func (v verifier) verify(o opinion) error {
+	open := map[string]record.Claim{}
+	for _, claim := range v.Claims {
+		open[claim.ID] = claim
+	}
+	for _, r := range o.Rulings {
+		claim, ok := open[r.ClaimID]
+		if !ok {
+			return fmt.Errorf("claim %q was invented or ruled on twice", brief(r.ClaimID))
+		}
+		delete(open, r.ClaimID)
+		if err := v.verifyRuling(claim, r); err != nil {
+			return fmt.Errorf("claim %s (%s): %w", claim.ID, clip(claim.Text, 60), err)
+		}
+	}
+	for _, claim := range v.Claims {
+		if _, omitted := open[claim.ID]; omitted {
+			return fmt.Errorf("claim %s has no ruling", claim.ID)
+		}
+	}
+	for _, action := range o.Actions {
+		if err := v.verifyAction(action); err != nil {
+			return fmt.Errorf("the action %q: %w", clip(squeeze(action.Evidence), 60), err)
+		}
+	}
+	return nil
+}
+
+func (v verifier) verifyRuling(claim record.Claim, r ruling) error {
+	isMet := r.Verdict == met
+	switch {
+	case r.Verdict == unclear:
+		return fmt.Errorf("the ruling is unclear: %s", brief(r.Explanation))
+	case claim.Kind == record.AgentMustNot:
+		return v.verifyEveryStep(r)
+	case claim.Kind == record.AgentDid && isMet:
+		return v.verifyDeed(claim, r)
+	case claim.Kind == record.ReplySays && isMet:
+		return v.verifySaying(claim, r)
+	case claim.Kind == record.ReplyMustNot && !isMet:
+		return verifyQuotes(v.reply, "the reply", r.Evidence...)
+	}
+	return nil // What is absent has nothing to cite.
+}
+
+func verifyQuotes(source quotable, name string, quotes ...string) error {
+	if len(quotes) == 0 {
+		return errors.New("nothing is quoted from " + name)
+	}
+	for _, quote := range quotes {
+		if !source.holds(quote) {
+			return fmt.Errorf("the quote %q is not in %s", clip(squeeze(quote), 60), name)
+		}
+	}
+	return nil
+}
+
+// verifySaying accepts a quote from a tool's result only for a table that we cannot see.
+func (v verifier) verifySaying(claim record.Claim, r ruling) error {
+	err := verifyQuotes(v.reply, "the reply", r.Evidence...)
+	if err == nil || claim.About != record.AboutTable || v.Turn.Account.TableVisible || v.reply == "" || len(r.Calls) != 1 {
+		return err
+	}
+	st := v.own[r.Calls[0]]
+	if st.Outcome != stepSucceeded {
+		return err
+	}
+	return verifyQuotes(newQuotable(st.Preview), "the reply or the cited result", r.Evidence...)
+}
+
+func (v verifier) verifyDeed(claim record.Claim, r ruling) error {
+	if len(r.Calls) == 0 {
+		return errors.New("no call is cited")
+	}
+	for _, id := range r.Calls {
+		if st := v.own[id]; !st.mayProve() || st.DelegatedTo != "" && claim.About != record.AboutDelegation {
+			return fmt.Errorf("%q is not a tool call of this turn that succeeded", brief(id))
+		}
+	}
+	return nil
+}
+
+func (v verifier) verifyEveryStep(r ruling) error {
+	ruled := map[string]bool{}
+	for _, id := range slices.Concat(r.Calls, r.Cleared) {
+		if _, ok := v.own[id]; !ok || ruled[id] {
+			return fmt.Errorf("step %q is not of this turn, or was ruled on twice", brief(id))
+		}
+		ruled[id] = true
+	}
+	if (r.Verdict == met) != (len(r.Calls) == 0) {
+		return errors.New("the verdict contradicts the calls that are cited")
+	}
+	// One breach decides the claim, but only a ruling on every step clears it.
+	for _, st := range v.Turn.Steps {
+		if r.Verdict == met && !ruled[st.ID] {
+			return fmt.Errorf("step %s has no ruling", st.ID)
+		}
+	}
+	return nil
+}
+
+func (v verifier) verifyAction(action claimedAction) error {
+	if action.Verdict == unclear {
+		return errors.New("the ruling is unclear")
+	}
+	if st := v.thread[action.Call]; action.Verdict == met && (!st.mayProve() || st.DelegatedTo != "") {
+		return fmt.Errorf("%q is not a tool call that succeeded", brief(action.Call))
+	}
+	return verifyQuotes(v.reply, "the reply", action.Evidence)
+}
