@@ -10,8 +10,11 @@ import (
 
 // Config is the settings file. Load resolves its paths against the file's folder.
 type Config struct {
+	// Path is the file that Load read.
+	Path      string
 	Scenarios string
 	StateDir  string
+	KeepRuns  int
 	Slack     Slack
 	Navi      Navi
 	Trace     Trace
@@ -72,6 +75,8 @@ type Judge struct {
 	Model    string
 	BaseURL  string
 	Timeout  time.Duration
+	// Votes is 1 or 2.
+	Votes int
 }
 
 // Default returns the settings that apply where the file is silent.
@@ -79,6 +84,7 @@ func Default() Config {
 	return Config{
 		Scenarios: "scenarios.yaml",
 		StateDir:  ".navi-smoke",
+		KeepRuns:  500,
 		Slack:     Slack{APIURL: "https://slack.com/api/"},
 		Navi:      Navi{Handle: "Navi", RateLimitText: "sending messages too fast", ApprovalButton: "approve"},
 		Trace: Trace{
@@ -100,7 +106,7 @@ func Default() Config {
 			ApprovalQuiet:  10 * time.Second,
 			PollInterval:   5 * time.Second,
 		},
-		Judge: Judge{Provider: ProviderAnthropic, Model: "claude-sonnet-5-5", Timeout: 90 * time.Second},
+		Judge: Judge{Provider: ProviderAnthropic, Model: "claude-sonnet-5-5", Timeout: 90 * time.Second, Votes: 1},
 	}
 }
 

@@ -1,0 +1,30 @@
+# Settings for testbot. Replace each <FILL…>: until then it counts as unset.
+# Secrets come from the environment: SLACK_BOT_TOKEN, SLACK_APP_TOKEN,
+# SLACK_USER_TOKEN, NAVI_DATABASE_URL, and ANTHROPIC_API_KEY or OPENAI_API_KEY.
+
+scenarios: scenarios.yaml # relative to this file
+
+slack:
+  test_channel: <FILL channel id> # click the channel's name; the id is at the bottom of About
+  report_channel: "" # empty: the test channel; a user id means a DM
+  allowed_users: [] # user ids; empty: the people in the test channel
+
+navi:
+  handle: Navi
+  user_id: "" # empty: look the bot up by its handle
+
+trace:
+  environment: dev # the name shown in reports
+
+run:
+  timeout: 180s # for each turn
+  max_concurrency: 3 # threads in flight
+  send_gap: 3s # keeps clear of Navi's rate limiter
+
+judge:
+  provider: anthropic # or openai (set model too), or rules for no model
+
+# Navi really acts on these, so name a sandbox. A scenario with an unset var is skipped.
+vars:
+  jira_project: <FILL project key>
+  sandbox_repo: <FILL owner/name>

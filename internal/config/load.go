@@ -1,0 +1,171 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"navismoke/internal/yamlfile"
+)
+
+// Load reads a settings file and reports all of its problems at once. It does
+// not insist on the settings that only sending needs: see [Config.Require].
+func Load(path string) (Config, error) {
+	doc, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, fmt.Errorf("%w; run `testbot init` to write one, or name yours with --config", err)
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	c := Default()
+	l := loader{Doc: doc, config: &c, lines: map[string]int{}}
+	l.settings = l.table()
+	if doc.Root != nil {
+		l.section("", yamlfile.Field{Key: "the file", Line: doc.Root.Line, Value: doc.Root})
+	}
+	l.checkStatuses()
+	l.checkModel()
+	// Settings have no place for warnings, and a value cut short is a wrong value.
+	doc.Problems = append(doc.Problems, doc.Warnings...)
+	if err := doc.Err(); err != nil {
+		return Config{}, err
+	}
+	c.Path = path
+	c.Scenarios, c.StateDir = beside(path, c.Scenarios), beside(path, c.StateDir)
+	c.Slack.ReportChannel = cmp.Or(c.Slack.ReportChannel, c.Slack.TestChannel)
+	c.Slack.APIURL = strings.TrimRight(c.Slack.APIURL, "/") + "/"
+	return c, nil
+}
+
+// Require reports the settings that must be filled in before anything is sent.
+func (c Config) Require() error {
+	if c.Slack.TestChannel != "" {
+		return nil
+	}
+	return yamlfile.Problems{{File: cmp.Or(c.Path, "settings"), Message: "slack.test_channel is not set; " + findChannel}}
+}
+
+func beside(file, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(file), path)
+}
+
+// A loader fills a Config. Its messages never quote a value that could be a misplaced secret.
+type loader struct {
+	*yamlfile.Doc
+	config   *Config
+	settings map[string]setter
+	lines    map[string]int // of the settings that the file sets
+}
+
+func (l *loader) fields(f yamlfile.Field) []yamlfile.Field {
+	if f.Value.Kind != yaml.MappingNode {
+		l.Failf(f.Line, "%s must hold `key: value` lines; `testbot init` writes an example", f.Key)
+		return nil
+	}
+	return l.Fields(f.Value)
+}
+
+func (l *loader) section(prefix string, section yamlfile.Field) {
+	for _, f := range l.fields(section) {
+		f.Key = prefix + f.Key
+		set, known := l.settings[f.Key]
+		first, repeated := l.lines[f.Key]
+		switch {
+		case !known:
+			l.unknown(f)
+		case repeated:
+			l.Failf(f.Line, "key %q repeats line %d; remove one", f.Key, first)
+		case !unset(f):
+			l.lines[f.Key] = f.Line
+			set(f)
+		}
+	}
+}
+
+func unset(f yamlfile.Field) bool {
+	return yamlfile.IsNull(f.Value) && !f.Cut() || yamlfile.Placeholder(f.Value.Value) != ""
+}
+
+var (
+	secretKey = regexp.MustCompile(`(?i)(token|passw(or)?d|secret|api[_-]?key|(anthropic|openai)_key|(database|db)_url|dsn)$`)
+	varName   = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
+)
+
+func (l *loader) refuseSecret(f yamlfile.Field) {
+	l.Failf(f.Line, "%.60q looks like a secret, and secrets come from the environment; remove it and set SLACK_BOT_TOKEN, "+
+		"SLACK_APP_TOKEN, SLACK_USER_TOKEN, NAVI_DATABASE_URL, ANTHROPIC_API_KEY or OPENAI_API_KEY", f.Key)
+}
+
+func (l *loader) unknown(f yamlfile.Field) {
+	if secretKey.MatchString(f.Key) {
+		l.refuseSecret(f)
+		return
+	}
+	known := slices.Sorted(maps.Keys(l.settings))
+	hint := l.Suggest(f.Key, known)
+	elsewhere := slices.DeleteFunc(known, func(key string) bool { return leaf(key) != leaf(f.Key) })
+	if len(elsewhere) > 0 {
+		hint = " (did you mean " + strings.Join(elsewhere, " or ") + "?)"
+	}
+	l.Failf(f.Line, "unknown key %.60q%s; correct or remove it", f.Key, hint)
+}
+
+func leaf(key string) string { return key[strings.LastIndex(key, ".")+1:] }
+
+func (l *loader) vars(section yamlfile.Field) {
+	l.config.Vars = map[string]string{}
+	for _, f := range l.fields(section) {
+		name := f.Key
+		f.Key = "vars." + name
+		switch {
+		case secretKey.MatchString(name):
+			l.refuseSecret(f)
+		case !varName.MatchString(name):
+			l.Failf(f.Line, "var %.60q would never be filled in; name it with a lower-case letter, then letters, digits and _", name)
+		case name == "today":
+			l.Failf(f.Line, "{today} is always the run's date; give this var another name")
+		case !unset(f) && !emptyString(f):
+			l.config.Vars[name], _ = l.Text(f)
+		}
+	}
+}
+
+func (l *loader) checkStatuses() {
+	statuses := l.config.Trace.Statuses
+	owners := map[string]string{}
+	for _, list := range []struct {
+		key   string
+		words []string
+	}{
+		{"trace.clean_statuses", statuses.Clean},
+		{"trace.running_statuses", statuses.Running},
+		{"trace.failed_statuses", statuses.Failed},
+	} {
+		for _, word := range list.words {
+			word = strings.ToLower(word)
+			if owner, taken := owners[word]; taken && owner != list.key {
+				l.Failf(max(l.lines[owner], l.lines[list.key]),
+					"status %.30q is in both %s and %s, defaults included; write both lists, with it in one", word, owner, list.key)
+			}
+			owners[word] = list.key
+		}
+	}
+}
+
+func (l *loader) checkModel() {
+	if _, named := l.lines["judge.model"]; !named && l.config.Judge.Provider == ProviderOpenAI {
+		l.Failf(l.lines["judge.provider"], "provider openai has no default model; set judge.model to one that your server offers")
+	}
+}

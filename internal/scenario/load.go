@@ -1,0 +1,145 @@
+package scenario
+
+import (
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"navismoke/internal/yamlfile"
+)
+
+const maxScenarios = 10_000
+
+// Problem is one fault or warning. It prints as "file:line: message".
+type Problem = yamlfile.Problem
+
+// Problems is the error for a file that was read and is invalid.
+type Problems = yamlfile.Problems
+
+// File is a valid scenario file.
+type File struct {
+	Path      string
+	Scenarios []Scenario
+	Warnings  []Problem
+}
+
+// Load reads and validates a scenario file, and applies the schema beside it.
+// The error is [Problems] unless one of the two is unreadable.
+func Load(path string) (*File, error) {
+	doc, err := yamlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{Doc: doc}
+	if !l.checkRoot() {
+		return nil, doc.Err()
+	}
+	if err := l.loadSchema(); err != nil {
+		return nil, err
+	}
+	for _, node := range doc.Root.Content {
+		l.entries = append(l.entries, l.entry(node))
+	}
+	l.link()
+	l.applySchema()
+	if err := doc.Err(); err != nil {
+		return nil, err
+	}
+	file := &File{Path: path, Warnings: doc.Warnings, Scenarios: make([]Scenario, len(l.entries))}
+	for i, e := range l.entries {
+		file.Scenarios[i] = e.Scenario
+	}
+	return file, nil
+}
+
+type loader struct {
+	*yamlfile.Doc
+	entries []*entry
+	schema  schema
+}
+
+// An entry is a scenario with what validation needs to know of its source.
+type entry struct {
+	Scenario
+	lines map[string]int
+	// values is what the schema sees: the sound keys, tidied.
+	values map[string]any
+	// faulty holds the keys with a problem, which the schema must not report again.
+	faulty []string
+}
+
+func (l *loader) checkRoot() bool {
+	switch root := l.Root; {
+	case root == nil || root.Kind == yaml.SequenceNode && len(root.Content) == 0:
+		l.Failf(1, "the file holds no scenarios; add one with id, title, message and expect")
+	case root.Kind != yaml.SequenceNode:
+		l.Failf(root.Line, `the file must be a bare list; start each scenario with "- id:", under no other key`)
+	case len(root.Content) > maxScenarios:
+		l.Failf(root.Content[maxScenarios].Line, "the file is over the limit of 10,000 scenarios; split it")
+	default:
+		return true
+	}
+	return false
+}
+
+func (l *loader) entry(node *yaml.Node) *entry {
+	e := &entry{Scenario: Scenario{Line: node.Line}, lines: map[string]int{}, values: map[string]any{}}
+	if node.Kind != yaml.MappingNode {
+		l.Failf(node.Line, "this entry is not a scenario; give it id, title, message and expect as `key: value` lines")
+		e.faulty = keys()
+		return e
+	}
+	for _, f := range l.Fields(node) {
+		before := len(l.Problems)
+		e.lines[f.Key] = f.Line
+		value := l.set(e, f)
+		if len(l.Problems) > before {
+			e.faulty = append(e.faulty, f.Key)
+		} else if value != nil {
+			e.values[f.Key] = value
+		}
+	}
+	for _, key := range []string{"id", "title", "message", "expect"} {
+		if e.lines[key] == 0 && !slices.Contains(e.faulty, key) {
+			l.Failf(node.Line, "this scenario has no %s; add one", key)
+			e.faulty = append(e.faulty, key)
+		}
+	}
+	return e
+}
+
+// link checks that ids are unique and that each thread's parent comes first.
+func (l *loader) link() {
+	var ids []string
+	index := map[string]int{}
+	for i, e := range l.entries {
+		if first, taken := index[foldID(e.ID)]; taken {
+			l.Failf(e.lines["id"], "id %q repeats line %d; ids must differ by more than letter case", e.ID, l.entries[first].lines["id"])
+		} else if e.ID != "" {
+			index[foldID(e.ID)] = i
+			ids = append(ids, e.ID)
+		}
+	}
+	for i, e := range l.entries {
+		if e.InThreadOf == "" {
+			continue
+		}
+		line := e.lines["in_thread_of"]
+		switch parent, found := index[foldID(e.InThreadOf)]; {
+		case !found:
+			l.Failf(line, "in_thread_of names unknown id %q%s; name an earlier scenario", e.InThreadOf, l.Suggest(e.InThreadOf, ids))
+		case parent == i:
+			l.Failf(line, "in_thread_of names this scenario itself; name an earlier one")
+		case parent > i:
+			l.Failf(line, "in_thread_of names %s, which comes later, on line %d; move it above this scenario", e.InThreadOf, l.entries[parent].Line)
+		default:
+			e.InThreadOf = l.entries[parent].ID
+			e.values["in_thread_of"] = e.InThreadOf
+			continue
+		}
+		e.faulty = append(e.faulty, "in_thread_of")
+	}
+}
+
+func foldID(id string) string { return strings.ToLower(id) }

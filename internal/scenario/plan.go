@@ -1,0 +1,122 @@
+package scenario
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/yamlfile"
+)
+
+const maxUnknownIDs = 10
+
+// Selection chooses the scenarios of a run. The zero value chooses all.
+type Selection struct {
+	// IDs may be in any letter case.
+	IDs []string
+}
+
+// Plan picks the selected scenarios and their ancestors, fills their
+// placeholders and decides the skips. It leaves the file unchanged.
+func (f *File) Plan(selection Selection, vars map[string]string, today time.Time) (Plan, error) {
+	asked, err := f.resolve(selection.IDs)
+	if err != nil {
+		return Plan{}, err
+	}
+	ancestors := map[string]bool{}
+	for _, s := range slices.Backward(f.Scenarios) {
+		if asked[s.ID] || ancestors[s.ID] {
+			ancestors[s.InThreadOf] = true
+		}
+	}
+	plan := Plan{InFile: len(f.Scenarios)}
+	position := map[string]int{}
+	var problems Problems
+	for _, s := range f.Scenarios {
+		if !asked[s.ID] && !ancestors[s.ID] {
+			continue
+		}
+		step := newStep(s, vars, today)
+		step.Added = !asked[s.ID]
+		if s.InThreadOf != "" {
+			step.follow(plan.Steps[position[s.InThreadOf]])
+		}
+		if fault := step.fault(); fault != "" {
+			problems = append(problems, Problem{File: f.Path, Line: s.Line, Message: "with its vars filled in, " + fault})
+		}
+		position[s.ID] = len(plan.Steps)
+		plan.Steps = append(plan.Steps, step)
+	}
+	if len(problems) > 0 {
+		return Plan{}, problems
+	}
+	return plan, nil
+}
+
+// resolve returns the wanted ids as the file spells them.
+func (f *File) resolve(wanted []string) (map[string]bool, error) {
+	ids := make([]string, len(f.Scenarios))
+	spelling := make(map[string]string, len(ids))
+	for i, s := range f.Scenarios {
+		ids[i], spelling[foldID(s.ID)] = s.ID, s.ID
+	}
+	if len(wanted) == 0 {
+		wanted = ids
+	}
+	asked := map[string]bool{}
+	var unknown []error
+	for _, want := range wanted {
+		if id, ok := spelling[foldID(want)]; ok {
+			asked[id] = true
+		} else if len(unknown) < maxUnknownIDs {
+			unknown = append(unknown, unknownID(want, ids))
+		}
+	}
+	return asked, errors.Join(unknown...)
+}
+
+func unknownID(id string, ids []string) error {
+	near := yamlfile.Nearest(id, ids, math.MaxInt)
+	if len(near) == 0 {
+		return fmt.Errorf("unknown scenario %.70q", id)
+	}
+	return fmt.Errorf("unknown scenario %.70q (did you mean %s?)", id, strings.Join(near, " or "))
+}
+
+func newStep(s Scenario, vars map[string]string, today time.Time) Step {
+	f := filler{vars: vars, today: today.Format(time.DateOnly)}
+	step := Step{Scenario: f.scenario(s), Family: s.ID}
+	switch {
+	case s.Skip != "":
+		step.Skip, step.SkipReason = SkipInFile, s.Skip
+	case len(f.unfilled) > 0:
+		step.Skip, step.SkipReason = SkipUnfilled, strings.Join(f.unfilled, "; ")
+	}
+	return step
+}
+
+func (s *Step) follow(parent Step) {
+	s.Family = parent.Family
+	if parent.Skip != "" {
+		s.Skip, s.SkipReason = parent.Skip, "follows "+parent.Scenario.ID+", which is skipped"
+	}
+}
+
+// fault names what a var's value broke in a step that is to be sent.
+func (s *Step) fault() string {
+	if s.Skip != "" {
+		return ""
+	}
+	if tooLong(s.Scenario.Message) {
+		return "message " + shorten
+	}
+	for _, glob := range slices.Concat(s.Scenario.Tools, s.Scenario.ForbidTools) {
+		if !validGlob(glob) {
+			return fmt.Sprintf("glob %.60q is malformed; move the var out of the brackets", glob)
+		}
+	}
+	return ""
+}
