@@ -1,0 +1,91 @@
+package doctor
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"navismoke/internal/config"
+	"navismoke/internal/record"
+	"navismoke/internal/slackchat"
+)
+
+// Checker is a service that can say whether it is usable.
+type Checker interface {
+	Check(ctx context.Context) error
+}
+
+// Target is what a run would use. A client whose secret is unset may be nil.
+type Target struct {
+	Config      config.Config
+	Secrets     config.Secrets
+	Bot, Tester *slackchat.Client
+	// Traces is nil when the database URL is unset; Model, when judging by rules.
+	Traces, Model Checker
+	// Socket is set for serve, which needs the app token and the scopes for events.
+	Socket bool
+}
+
+// Preflight checks every prerequisite of a run, those of Missing included.
+func Preflight(ctx context.Context, t Target) Report {
+	var (
+		seen            workspace
+		database, model []Check
+		wg              sync.WaitGroup
+	)
+	wg.Go(func() { seen = survey(ctx, t) })
+	wg.Go(func() { database = checkDatabase(ctx, t) })
+	wg.Go(func() { model = checkModel(ctx, t) })
+	wg.Wait()
+
+	judge := t.Config.Judge.Model
+	if t.Config.Judge.Provider == config.ProviderRules {
+		judge = record.ByRules
+	}
+	return Report{
+		Checks: slices.Concat(seen.checks(), database, model),
+		BotID:  seen.bot.UserID,
+		Setup: record.Setup{
+			Environment: t.Config.Trace.Environment,
+			Judge:       judge,
+			Workspace:   seen.bot.Workspace,
+			Channel:     t.Config.Slack.TestChannel,
+			NaviID:      seen.navi.ID,
+			NaviHandle:  strings.TrimPrefix(strings.TrimSpace(t.Config.Navi.Handle), "@"),
+			TesterID:    seen.tester.UserID,
+		},
+	}
+}
+
+func checkDatabase(ctx context.Context, t Target) []Check {
+	const name = "trace database"
+	if faults := databaseVariable(t.Secrets).faults(); faults != nil {
+		return faults
+	}
+	remedy := "check " + databaseURL + ", and that its role may read Navi's trace tables"
+	return []Check{probe(ctx, t.Traces, pass(name, "readable"), remedy)}
+}
+
+func checkModel(ctx context.Context, t Target) []Check {
+	const name = "judge"
+	if t.Config.Judge.Provider == config.ProviderRules {
+		return []Check{pass(name, "rules only, so expect is not judged")}
+	}
+	if faults := modelVariable(t.Config, t.Secrets).faults(); faults != nil {
+		return faults
+	}
+	const remedy = "check judge.model, judge.base_url and the API key, or set judge.provider to rules"
+	return []Check{probe(ctx, t.Model, pass(name, "%s is available", t.Config.Judge.Model), remedy)}
+}
+
+// probe returns passed, unless the service is unusable.
+func probe(ctx context.Context, service Checker, passed Check, remedy string) Check {
+	if service == nil {
+		return fail(passed.Name, "could not be opened", remedy)
+	}
+	if err := service.Check(ctx); err != nil {
+		return fail(passed.Name, err.Error(), remedy)
+	}
+	return passed
+}

@@ -1,0 +1,75 @@
+// Package doctor checks what a run needs before anything is sent. It names
+// every fault at once, each with its remedy. It posts nothing and opens no socket.
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"navismoke/internal/record"
+	"navismoke/internal/slackchat"
+)
+
+// Status is the result of a check.
+type Status string
+
+// Only Fail stops a run.
+const (
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "fail"
+)
+
+// Check is one prerequisite and what was found.
+type Check struct {
+	Name   string
+	Status Status
+	Detail string
+	// Remedy is empty when Status is OK.
+	Remedy string
+}
+
+// String puts the check on one line.
+func (c Check) String() string {
+	line := c.Name + ": " + c.Detail
+	if c.Remedy != "" {
+		line += "; " + c.Remedy
+	}
+	return strings.Join(strings.Fields(line), " ")
+}
+
+// Report is the outcome of Preflight. Setup and BotID are complete only if Err is nil.
+type Report struct {
+	// Checks come in a fixed order. One that rests on a failed check is left out.
+	Checks []Check
+	Setup  record.Setup
+	// BotID is our bot's user id.
+	BotID string
+}
+
+// Err lists the checks that failed, one a line, or is nil.
+func (r Report) Err() error {
+	var faults []error
+	for _, c := range r.Checks {
+		if c.Status == Fail {
+			faults = append(faults, errors.New(c.String()))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func pass(name, format string, args ...any) Check {
+	return Check{Name: name, Status: OK, Detail: fmt.Sprintf(format, args...)}
+}
+
+func warn(name, detail, remedy string) Check { return Check{name, Warn, detail, remedy} }
+func fail(name, detail, remedy string) Check { return Check{name, Fail, detail, remedy} }
+
+// slackFailure is the check that a failed call to Slack, about subject, leaves behind.
+func slackFailure(name, subject string, err error) Check {
+	if failure, ok := errors.AsType[*slackchat.Error](err); ok {
+		return fail(name, subject+": "+failure.Problem(), failure.Remedy())
+	}
+	return fail(name, subject+": "+err.Error(), "try again")
+}
