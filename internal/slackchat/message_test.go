@@ -1,0 +1,152 @@
+package slackchat
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/evidence"
+)
+
+func section(leaves string) string { return `{"type":"rich_text_section","elements":[` + leaves + `]}` }
+func leaf(text string) string      { return fmt.Sprintf(`{"type":"text","text":%q}`, text) }
+func rich(parts string) string     { return `{"type":"rich_text","elements":[` + parts + `]}` }
+func message(fields string) []byte { return []byte(`{"ts":"1.000100",` + fields + `}`) }
+
+type decodeCase struct {
+	name, fields string
+	want         evidence.Message
+}
+
+func decodeCases() []decodeCase {
+	text := func(s string) evidence.Message { return evidence.Message{Text: s} }
+	table := func(s string) evidence.Message { return evidence.Message{Text: s, HasTable: true} }
+	return []decodeCase{
+		{"text field alone", `"text":"a &lt;b&gt; &amp;lt; &copy; <@U1> <https://x.test/1|OPS-1> <http://x.test|x.test>"`,
+			text("a <b> &lt; &copy; <@U1> OPS-1 (https://x.test/1) x.test")},
+		{"empty lists", `"text":"","blocks":[],"attachments":[],"reactions":[]`, text("")},
+		{"text field repeats the blocks", `"text":"*Un*done: R&amp;D\n• <https://x.test|site>","blocks":[` +
+			rich(section(leaf("Un")+","+leaf("done: R&D\n"))+`,{"type":"rich_text_list","style":"bullet","elements":[`+
+				section(`{"type":"link","url":"https://x.test","text":"site"}`)+`]}`) + `]`,
+			text("Undone: R&D\n• site (https://x.test)")},
+		{"text field says more", `"text":"Shared line\nDeleted OPS-9","blocks":[` + rich(section(leaf("Shared line"))) + `]`,
+			text("Deleted OPS-9\nShared line")},
+		{"leaves", `"blocks":[` + rich(section(`{"type":"user","user_id":"U1"},{"type":"channel","channel_id":"C1"},{"type":"emoji","name":"tada"},
+			{"type":"broadcast","range":"here"},{"type":"usergroup","usergroup_id":"S1"},{"type":"date","timestamp":5,"fallback":"May 1"},
+			{"type":"novel","text":" new "},{"type":"novel","caption":"newer"}`)) + `]`,
+			text("<@U1><#C1>:tada:<!here><!subteam^S1>May 1 new newer")},
+		{"list, quote and code", `"blocks":[` + rich(section(leaf("Steps"))+`,{"type":"rich_text_list","style":"ordered","offset":2,"indent":1,"elements":[`+
+			section(leaf("a"))+","+section(leaf("b"))+`]},{"type":"rich_text_quote","elements":[`+leaf("q")+`]},{"type":"rich_text_preformatted","elements":[`+leaf("x &amp; y")+`]}`) + `]`,
+			text("Steps\n  3. a\n  4. b\n> q\nx &amp; y")},
+		{"layout blocks", `"blocks":[{"type":"header","block_id":"h","text":{"type":"plain_text","text":"Head","emoji":true}},{"type":"divider"},
+			{"type":"section","text":{"type":"mrkdwn","text":"a &amp; b"},"fields":[{"type":"mrkdwn","text":"f1"},{"type":"mrkdwn","text":"f2"}]},
+			{"type":"context","elements":[{"type":"image","image_url":"https://x.test/i","alt_text":"logo"},{"type":"mrkdwn","text":"small"}]},
+			{"type":"markdown","text":"**bold**"}]`,
+			text("Head\na & b\nf1\nf2\nlogo\nsmall\n**bold**")},
+		{"table with every kind of cell", `"text":"Found two","blocks":[{"type":"table","column_settings":[{"align":"left"}],"rows":[
+			[` + rich(section(leaf("Key"))+","+section(leaf("two\nlines"))) + `,null,{"type":"raw_text","text":"OPS-1"}],
+			[{"type":"raw_number","value":3,"text":"3"},{"type":"raw_number","value":9007199254740993},{"type":"pill","label":"odd"},{"text":"untyped"},"bare"],7]}]`,
+			table("Found two\n| Key two lines |  | OPS-1 |\n| 3 | 9007199254740993 | odd | untyped | bare |\n| 7 |")},
+		{"table in an attachment", `"text":"a","attachments":[{"fallback":"no preview","blocks":[{"type":"table","rows":[[{"type":"raw_text","text":"a"}]]}]}]`,
+			table("a\n| a |")},
+		{"plan", `"blocks":[{"type":"plan","title":"Work","tasks":[{"type":"task_card","task_id":"1","title":"Look","status":"complete",
+			"output":` + rich(section(leaf("4 hits"))) + `,"details":` + rich(section(leaf("in Jira"))) + `}]}]`,
+			text("Work\n[complete] Look\nin Jira\n4 hits")},
+		{"odd blocks among good ones", `"blocks":[null,true,{"type":5},{"type":"section","text":["x"]},{"type":"table","rows":"flat"},
+			{"type":"hologram","block_id":"b","body":{"caption":"secret word"}},{"type":"markdown","text":"last"}],"attachments":7,"reactions":"no"`,
+			text("x\nflat\nsecret word\nlast")},
+		{"buttons", `"blocks":[{"type":"section","text":{"type":"mrkdwn","text":"Sure?"},"accessory":{"type":"button","action_id":"a","text":{"type":"plain_text","text":"R&amp;D"}}},
+			{"type":"actions","elements":[{"type":"dial"},{"type":"button","action_id":"approve_1","value":"v","text":{"type":"plain_text","text":"Yes"}}]},
+			{"type":"context_actions","elements":[{"type":"feedback_buttons","positive_button":{"text":{"type":"plain_text","text":"Approve of this"}}}]}],
+			"attachments":[{"actions":[{"type":"button","name":"old","text":"No"}]}]`,
+			evidence.Message{Text: "Sure?", Buttons: []evidence.Button{{ID: "a", Label: "R&D"}, {ID: "approve_1", Label: "Yes"}, {ID: "old", Label: "No"}}}},
+		{"legacy attachments", `"attachments":[{"color":"good","pretext":"p","title":"T","title_link":"https://x.test","text":"a &gt; b",
+			"fields":[{"title":"State","value":"open"},{"value":"v"}],"footer":"f","fallback":"unused"},{"fallback":"only this"}]`,
+			text("p\nT (https://x.test)\na > b\nState: open\nv\nf\nonly this")},
+		{"envelope", `"thread_ts":"1.000000","user":"U1","streaming_state":"in_progress","reactions":[{"name":"eyes","users":["U2"],"count":1}]`,
+			evidence.Message{ThreadTS: "1.000000", User: "U1", Stream: evidence.StreamInProgress, Reactions: []evidence.Reaction{{Name: "eyes", Users: []string{"U2"}}}}},
+	}
+}
+
+func TestDecodeMessage(t *testing.T) {
+	for _, c := range decodeCases() {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := DecodeMessage(message(c.fields))
+			if err != nil {
+				t.Fatal(err)
+			}
+			c.want.TS, c.want.Source = "1.000100", got.Source
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestDecodeMessageKeepsTheSourceEscaped(t *testing.T) {
+	if m, _ := DecodeMessage(message(`"text":"a &amp; b"`)); m.Source != "a &amp; b" {
+		t.Errorf("Source = %q", m.Source)
+	}
+}
+
+func nestedTables(depth int) []byte {
+	return message(`"blocks":` + strings.Repeat(`{"rows":[[`, depth) + `"core"` + strings.Repeat(`]]}`, depth))
+}
+
+func TestDecodeMessageRefuses(t *testing.T) {
+	for _, raw := range []string{``, `null`, `[]`, `{"text":"no ts"}`, `{"ts":"1.0"`, string(nestedTables(4000))} {
+		if m, err := DecodeMessage([]byte(raw)); err == nil {
+			t.Errorf("%.30s gave %+v", raw, m)
+		}
+	}
+}
+
+func TestDecodeMessageReadsDeepNesting(t *testing.T) {
+	if m, err := DecodeMessage(nestedTables(3000)); err != nil || !strings.Contains(m.Text, "core") {
+		t.Errorf("the innermost cell is lost: %v", err)
+	}
+}
+
+func FuzzDecodeMessage(f *testing.F) {
+	for _, c := range decodeCases() {
+		f.Add(message(c.fields))
+	}
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		m, err := DecodeMessage(raw)
+		if err != nil {
+			return
+		}
+		if again, _ := DecodeMessage(raw); !cmp.Equal(m, again) {
+			t.Errorf("two readings differ: %s", cmp.Diff(m, again))
+		}
+		if len(m.Text) > 32*len(raw) {
+			t.Errorf("%d bytes grew to %d", len(raw), len(m.Text))
+		}
+		text := strings.ToLower(m.Text)
+		for word := range words(readable(m.Source)) {
+			if !strings.Contains(text, word) {
+				t.Errorf("%q of the text field is not in %q", word, m.Text)
+			}
+		}
+	})
+}
+
+func BenchmarkDecodeMessage(b *testing.B) {
+	for _, lines := range []int{1_000, 100_000} {
+		var text strings.Builder
+		for i := range lines {
+			fmt.Fprintf(&text, "row %d of the reply\n", i)
+		}
+		raw := message(fmt.Sprintf(`"text":%q,"blocks":[%s]`, text.String(), rich(section(leaf(text.String())))))
+		b.Run(fmt.Sprint(lines), func(b *testing.B) {
+			b.SetBytes(int64(len(raw)))
+			for b.Loop() {
+				if _, err := DecodeMessage(raw); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
