@@ -1,0 +1,52 @@
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"navismoke/internal/record"
+)
+
+func (c *Client) askAnthropic(ctx context.Context, instructions, data string, schema json.RawMessage) (string, record.Tokens, error) {
+	var format anthropic.JSONOutputFormatParam
+	if err := json.Unmarshal(schema, &format.Schema); err != nil {
+		return "", record.Tokens{}, fmt.Errorf("read the answer's schema: %w", err)
+	}
+	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry()}
+	if c.opts.APIKey != "" {
+		options = append(options, option.WithAPIKey(c.opts.APIKey))
+	}
+	if c.opts.BaseURL != "" {
+		options = append(options, option.WithBaseURL(c.opts.BaseURL))
+	}
+	client := anthropic.NewClient(options...)
+	message, err := client.Messages.New(ctx, anthropic.MessageNewParams{
+		Model:        anthropic.Model(c.opts.Model),
+		MaxTokens:    maxTokens,
+		System:       []anthropic.TextBlockParam{{Text: instructions}},
+		Messages:     []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(data))},
+		OutputConfig: anthropic.OutputConfigParam{Format: format},
+	})
+	if err != nil {
+		return "", record.Tokens{}, err
+	}
+	if message == nil { // The body was a JSON null.
+		return "", record.Tokens{}, unfinished("")
+	}
+	tokens := record.Tokens{Input: int(message.Usage.InputTokens), Output: int(message.Usage.OutputTokens)}
+	if message.StopReason != anthropic.StopReasonEndTurn {
+		return "", tokens, unfinished(string(message.StopReason))
+	}
+	var text strings.Builder
+	for _, block := range message.Content {
+		if block.Type == "text" {
+			text.WriteString(block.Text)
+		}
+	}
+	return text.String(), tokens, nil
+}
