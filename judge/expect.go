@@ -35,8 +35,7 @@ func (j *Judge) Expect(ctx context.Context, sc scenario.Scenario) (record.Expect
 	if j.opts.Model == nil {
 		return expectByRules(sc)
 	}
-	q := newQuestion(claimsPrompt, prose{Expect: sc.Expect, Note: sc.Note}, claimsSchema)
-	r, tokens, err := ask(ctx, j, q, func(r reading) error { return r.verify(sc) })
+	r, tokens, err := j.read(ctx, sc)
 	if err != nil {
 		return record.Expectation{Tokens: tokens}, fmt.Errorf("draw claims from expect: %w", err)
 	}

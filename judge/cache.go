@@ -1,0 +1,56 @@
+package judge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// read returns the scenario's claims, from the cache if it can, so that a
+// scenario means the same on every run. A damaged entry is drawn again.
+func (j *Judge) read(ctx context.Context, sc scenario.Scenario) (reading, record.Tokens, error) {
+	q := newQuestion(claimsPrompt, prose{Expect: sc.Expect, Note: sc.Note}, claimsSchema)
+	verify := func(r reading) error { return r.verify(sc) }
+	if j.opts.CacheDir == "" {
+		return ask(ctx, j, q, verify)
+	}
+	// The prompt is its own version: any edit to it makes a new key.
+	key := sha256.Sum256(fmt.Appendf(nil, "%q", []string{j.opts.ModelName, q.instructions, dataPrompt, q.schema, q.data}))
+	path := filepath.Join(j.opts.CacheDir, fmt.Sprintf("%x.json", key))
+	if kept, err := os.ReadFile(path); err == nil {
+		if r, err := decode(string(kept), q.schema, verify); err == nil {
+			return r, record.Tokens{}, nil
+		}
+	}
+	r, tokens, err := ask(ctx, j, q, verify)
+	if err != nil {
+		return r, tokens, err
+	}
+	if err := keep(path, r); err != nil {
+		return r, tokens, fmt.Errorf("keep the claims: %w; make state_dir writable", err)
+	}
+	return r, tokens, nil
+}
+
+// keep renames the entry into place, so that no reader sees half of it.
+func keep(path string, r reading) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "claims-*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
