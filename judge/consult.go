@@ -22,6 +22,14 @@ func (j *Judge) consult(ctx context.Context, s *sheet) {
 		return
 	}
 	j.vote(ctx, s)
+	for n := 2; n <= j.opts.Votes && s.status() == record.Pass; n++ {
+		again := j.applyRules(s.Case)
+		j.vote(ctx, again)
+		s.tokens = s.tokens.Plus(again.tokens)
+		if v := again.verdict(); v.Status != record.Pass {
+			s.doubt("the model's votes were split: vote %d did not confirm the pass (%s)", n, v.Diverged)
+		}
+	}
 }
 
 // vote asks about the actions and about the reply apart, so that what Navi says
