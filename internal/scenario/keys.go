@@ -97,10 +97,11 @@ func (l *loader) text(f yamlfile.Field) string {
 	return strings.TrimSpace(text)
 }
 
-// prose is text that is sent or checked, so any comment beside it earns a warning.
+// prose is text that is sent or checked, so even a spaced comment earns a warning
+// unless it follows a finished sentence.
 func (l *loader) prose(f yamlfile.Field) string {
 	text, ok := l.Text(f)
-	if ok && f.Value.Style == 0 && f.Comment != "" && !f.Cut() {
+	if ok && f.Value.Style == 0 && f.Comment != "" && !f.Cut() && strings.TrimRight(text, ".!?") == text {
 		l.WarnCut(f)
 	}
 	return strings.TrimRight(text, "\n")

@@ -66,7 +66,7 @@ func Read(path string) (*Doc, error) {
 		case errors.Is(err, io.EOF):
 			return d, d.resolve()
 		case err != nil:
-			return nil, Problems{syntaxProblem(path, err)}
+			return nil, Problems{syntaxProblem(path, data, err)}
 		case IsNull(document.Content[0]):
 		case d.Root != nil:
 			d.Failf(document.Line, "a second YAML document starts here and would be ignored; remove the --- line")
@@ -79,7 +79,7 @@ func Read(path string) (*Doc, error) {
 
 var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
-func syntaxProblem(path string, err error) Problem {
+func syntaxProblem(path string, data []byte, err error) Problem {
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // zero where the parser names none
 	cause := parts[2]
@@ -89,6 +89,11 @@ func syntaxProblem(path string, err error) Problem {
 		remedy = "save the file as plain UTF-8 text"
 	case strings.Contains(cause, "unknown anchor"):
 		cause, remedy = "an alias has no anchor", "quote text that starts with *"
+	case bytes.HasPrefix(data, []byte("```")):
+		line, remedy = 1, "remove the ``` lines around the text"
+	case bytes.Contains(data, []byte(":\u00a0")):
+		before, _, _ := bytes.Cut(data, []byte(":\u00a0"))
+		line, remedy = 1+bytes.Count(before, []byte("\n")), "replace the no-break space after the colon with a plain one"
 	default:
 		line = max(line, 1)
 	}

@@ -1,0 +1,110 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "config.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestLoadStoresEverySetting(t *testing.T) {
+	const text = `scenarios: /s.yaml
+state_dir: state
+keep_runs: 7
+slack: {test_channel: C1, allowed_users: [U1, <FILL>, W2], api_url: "http://127.0.0.1:1/api"}
+navi: {user_id: U9, handle: "@Bot", rate_limit_text: slow, approval_button: go}
+trace: {environment: 2024, sender_email: a@b.test, clean_statuses: a, running_statuses: [b], failed_statuses: [c], poll_interval: 0.5}
+run: {timeout: 1m, pickup_timeout: 2, max_concurrency: 9, send_gap: 0, settle: 4S, grace: 5, approval_quiet: 6, poll_interval: 7}
+judge: {provider: OpenAI, model: m, base_url: "http://127.0.0.1:2", timeout: 8, votes: 2}
+vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
+`
+	path := write(t, "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n"))
+	got, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	const s = time.Second
+	want := Config{
+		Path: path, Scenarios: "/s.yaml", StateDir: filepath.Join(filepath.Dir(path), "state"), KeepRuns: 7,
+		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, "http://127.0.0.1:1/api/"},
+		Navi:  Navi{"U9", "Bot", "slow", "go"},
+		Trace: Trace{Environment: "2024", SenderEmail: "a@b.test", PollInterval: s / 2},
+		Run:   Run{60 * s, 2 * s, 9, 0, 4 * s, 5 * s, 6 * s, 7 * s},
+		Judge: Judge{"openai", "m", "http://127.0.0.1:2", 8 * s, 2},
+		Vars:  map[string]string{"version": "1.10"},
+	}
+	statuses := &want.Trace.Statuses
+	statuses.Clean, statuses.Running, statuses.Failed = []string{"a"}, []string{"b"}, []string{"c"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if err := got.Require(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestLoadRefuses(t *testing.T) {
+	for text, want := range map[string]string{
+		"run:\n  timeot: 3":                       `:2: unknown key "run.timeot" (did you mean run.timeout?)`,
+		"test_channel: C1":                        "did you mean slack.test_channel?",
+		"keep_runs: 1\nkeep_runs: 2":              `:2: key "keep_runs" repeats line 1`,
+		"run.grace: 1\nrun: {grace: 2}":           "repeats line 1",
+		"slack: {bot_token: hunter2}":             "secrets come from the environment",
+		"vars: {api_key: hunter2}":                "secrets come from the environment",
+		"judge: {base_url: 'http://a:hunter2@b'}": "secrets come from the environment",
+		"keep_runs: *hunter2":                     "alias has no anchor",
+		"slack: {test_channel: hunter2}":          "bottom of About",
+		"slack:\n  report_channel: #general\n":    ":2: slack.report_channel is not a channel or user id",
+		"slack: {allowed_users: [ann]}":           "Copy member ID",
+		"slack: {api_url: localhost}":             "starts with https://",
+		"slack: C1":                               "must hold `key: value` lines",
+		"run: {timeout: 0}":                       "duration from 1ms",
+		"run: {send_gap: -1}":                     "duration from 0s",
+		"run: {settle: NaN}":                      "must be a duration",
+		"run: {max_concurrency: 0}":               "from 1 to 1000",
+		"judge: {votes: 3}":                       "from 1 to 2",
+		"judge: {provider: opnai}":                "did you mean openai?",
+		"judge: {provider: openai}":               "set judge.model",
+		"trace: {clean_statuses: [Failed]}":       `:1: status "failed" is in both`,
+		"trace: {clean_statuses: []}":             "is empty",
+		"navi: {rate_limit_text: ''}":             "empty value",
+		"vars: {Repo: a}":                         "never be filled in",
+		"vars: {today: a}":                        "another name",
+		"vars:\n  pr: PR #12\n":                   `vars.pr stops at " #"`,
+	} {
+		t.Run(want, func(t *testing.T) {
+			_, err := Load(write(t, text))
+			if err == nil {
+				t.Fatal("no error")
+			}
+			if got := err.Error(); !strings.Contains(got, want) || strings.Contains(got, "\n") || strings.Contains(got, "hunter2") {
+				t.Errorf("got %q, want one problem with no secret", got)
+			}
+		})
+	}
+}
+
+func TestLoadReportsEveryProblem(t *testing.T) {
+	_, err := Load(write(t, "keep_runs: x\nbogus: 1\njudge: {provider: openai}"))
+	if err == nil || strings.Count(err.Error(), "config.yaml:") != 3 {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestMissingFilePointsToInit(t *testing.T) {
+	if _, err := Load(filepath.Join(t.TempDir(), "none.yaml")); err == nil || !strings.Contains(err.Error(), "testbot init") {
+		t.Errorf("got %v", err)
+	}
+}

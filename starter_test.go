@@ -1,0 +1,92 @@
+package navismoke
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"navismoke/internal/config"
+	"navismoke/internal/scenario"
+)
+
+func starterDir(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, Starter); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func TestStarterLoadsAndPlansBeforeItIsFilledIn(t *testing.T) {
+	c, err := config.Load(filepath.Join(starterDir(t), "config.example.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := c.Require(); err == nil || !strings.Contains(err.Error(), "slack.test_channel is not set") {
+		t.Errorf("Require() = %v", err)
+	}
+	file, err := scenario.Load(c.Scenarios)
+	if err != nil || len(file.Warnings) > 0 {
+		t.Fatalf("Load() = %v, %v", file, err)
+	}
+	for wantSkips, vars := range map[bool]map[string]string{true: c.Vars, false: {"jira_project": "SBX", "sandbox_repo": "a/b"}} {
+		plan, err := file.Plan(scenario.Selection{}, vars, time.Now())
+		skips := false
+		for _, step := range plan.Steps {
+			skips = skips || step.Skip != ""
+		}
+		if err != nil || len(plan.Steps) != 13 || skips != wantSkips {
+			t.Errorf("vars %v: %d steps, skips %v, error %v", vars, len(plan.Steps), skips, err)
+		}
+	}
+}
+
+// examples writes each YAML block of a page beside the starter schema.
+func examples(t *testing.T, page string) []string {
+	t.Helper()
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var paths []string
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
+		path := filepath.Join(starterDir(t), "example.yaml")
+		if err := os.WriteFile(path, block[1], 0o600); err != nil {
+			t.Fatal(err)
+		}
+		paths = append(paths, path)
+	}
+	if len(paths) == 0 {
+		t.Fatalf("%s has no examples", page)
+	}
+	return paths
+}
+
+func TestScenarioExamplesLoad(t *testing.T) {
+	for _, path := range examples(t, "docs/scenarios.md") {
+		if file, err := scenario.Load(path); err != nil || len(file.Warnings) > 0 {
+			t.Errorf("Load() = %v, %v", file, err)
+		}
+	}
+}
+
+func TestSettingsExamplesLoadAndTheFirstIsTheDefaults(t *testing.T) {
+	for i, path := range examples(t, "docs/settings.md") {
+		got, err := config.Load(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want, dir := config.Default(), filepath.Dir(path)
+		want.Path, want.Scenarios, want.StateDir = path, filepath.Join(dir, want.Scenarios), filepath.Join(dir, want.StateDir)
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); i == 0 && diff != "" {
+			t.Errorf("documented defaults (-code +page):\n%s", diff)
+		}
+	}
+}
