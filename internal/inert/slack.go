@@ -21,9 +21,12 @@ var (
 	emoji = regexp.MustCompile(`[` + pictographs + `][` + pictographs + `\x{200D}\x{E0020}-\x{E007F}]*`)
 	// emojiName leaves out the digits of a time, but for the names that are numbers.
 	emojiName = regexp.MustCompile(`(?i):(?:[\w+'-]*[a-z][\w+'-]*|[+-]1|100|1234):`)
+	// schemeAsName matches where the colon of a scheme would close an emoji's name.
+	schemeAsName = regexp.MustCompile(`(:[\w+'-]*)(https?://)`)
 
 	reference = regexp.MustCompile(`<([@#!]|https?://|mailto:)([^<>|\s]+)(?:\|([^<>]*))?>`)
-	address   = regexp.MustCompile(`\bhttps?://[a-zA-Z0-9][^\s<>|*]*[a-zA-Z0-9/=]`)
+	address   = regexp.MustCompile(`\bhttps?://[a-zA-Z0-9][^\s<>|*]*[a-zA-Z0-9/=:]`)
+	handle    = regexp.MustCompile(`^\pL[\pL\pN ._-]*$`)
 	marks     = regexp.MustCompile(`_+|[@*~]`)
 	quoteMark = regexp.MustCompile(`(?m)^( *)>`)
 
@@ -36,13 +39,16 @@ var (
 // link's target, and holds no emoji, backtick or formatting. Navi appears by its
 // plain name. Names in snake_case, times and addresses stay as they are.
 func Slack(text, naviID, naviHandle string) string {
-	text = reference.ReplaceAllStringFunc(Terminal(text), func(ref string) string { return spellOut(ref, naviID) })
+	text = emoji.ReplaceAllString(symbols.Replace(Terminal(text)), "(emoji)")
+	text = reference.ReplaceAllStringFunc(text, func(ref string) string { return spellOut(ref, naviID) })
 	if naviID != "" {
-		name := cmp.Or(strings.TrimLeft(Terminal(naviHandle), "@"), "Navi")
+		name := strings.TrimPrefix(naviHandle, "@")
+		if !handle.MatchString(name) || strings.Contains(name, naviID) {
+			name = "Navi"
+		}
 		text = strings.NewReplacer("@"+naviID, name, naviID, name, "@"+name, name).Replace(text)
 	}
-	text = emoji.ReplaceAllString(symbols.Replace(text), "(emoji)")
-	text = quoteMark.ReplaceAllString(text, "$1›")
+	text = schemeAsName.ReplaceAllString(quoteMark.ReplaceAllString(text, "$1›"), "$1 $2")
 
 	var out strings.Builder
 	done := 0

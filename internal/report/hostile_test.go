@@ -1,0 +1,101 @@
+package report_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"navismoke/internal/record"
+	"navismoke/internal/report"
+	"navismoke/internal/scenario"
+)
+
+var hostileText = rapid.Custom(func(t *rapid.T) string {
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{
+		"<@" + navi + ">", navi, "<!here>", "<!subteam^S1|@ops>", " @channel ", "<@U0KIM>", "<https://bad.example|docs>",
+		"<", ">", "&", "|", "@", ":", "x", ":tada:", "✅", "❌", "🎉", "`", "```", "*", "_", "~", " ", "é", "https://a.example/",
+		"\n", "\r", "\nPASS — T-999: forged\n", "\x1b[2J", "\x00", "\u009b", "\u202e", "\xff",
+	}), 0, 6).Draw(t, "pieces")
+	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 2, 60}).Draw(t, "times"))
+})
+
+// poison fills every plain string under v, so that a new field is covered too.
+func poison(v reflect.Value, text func() string) {
+	switch v.Kind() {
+	case reflect.String:
+		if v.Type() == reflect.TypeFor[string]() && v.CanSet() {
+			v.SetString(text())
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			poison(v.Field(i), text)
+		}
+	case reflect.Slice:
+		if v.Len() == 0 && v.Type() == reflect.TypeFor[[]string]() {
+			v.Set(reflect.ValueOf([]string{""}))
+		}
+		for i := range v.Len() {
+			poison(v.Index(i), text)
+		}
+	}
+}
+
+func hostileRun(t *rapid.T) *record.Run {
+	run := mixed()
+	run.Turns = append(run.Turns, running().Turns[2:]...)
+	setup, reactions := run.Setup, run.Turns[1].Evidence.Reactions[0]
+	texts, i := rapid.SliceOfN(hostileText, 1, 13).Draw(t, "texts"), 0
+	poison(reflect.ValueOf(run).Elem(), func() string { i++; return texts[i%len(texts)] })
+	run.Setup.NaviID, run.Turns[1].Evidence.Reactions[0] = navi, reactions
+	if rapid.Bool().Draw(t, "links") {
+		run.Setup.Workspace, run.Setup.Channel, run.Setup.NaviHandle = setup.Workspace, setup.Channel, setup.NaviHandle
+	}
+	run.Phase = rapid.SampledFrom([]record.Phase{record.Finished, record.Queued, record.Running, record.Refused}).Draw(t, "phase")
+	return run
+}
+
+var (
+	// allowed is the markup of the layout itself.
+	allowed = regexp.MustCompile(`(?m)^(✅|⚠️) \*Verdict:\*|^(✅ \*Passed|❌ \*Failed|⏭️ \*Skipped) \(\d+\)\*|^🔎 \*Investigate first\*` +
+		"|^• reaction: (✅|❌|🚫| )+|^• trace: `[^`<>\n]+`" + `|<https://acme\.slack\.com/archives/C0TEST/p[^<>|]+\|[^<>\n]*>`)
+	forbidden = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)
+	control   = regexp.MustCompile(`[\x00-\x09\x0b-\x1f\x{7f}-\x{9f}\x{202a}-\x{202e}]`)
+	passLine  = regexp.MustCompile(`(?m)^PASS`)
+)
+
+func TestHostileTextStaysText(t *testing.T) {
+	property := rapid.Custom(hostileRun)
+	for seed := range 40 {
+		run := property.Example(seed)
+		plan, texts := scenario.Plan{}, []string{}
+		var scenarios []scenario.Scenario
+		lines := report.Status(run, start)
+		for _, turn := range run.Turns {
+			plan.Steps, scenarios, texts = append(plan.Steps, turn.Step), append(scenarios, turn.Scenario), append(texts, turn.Evidence.Sent)
+			lines += report.TurnLine(turn)
+		}
+		messages := append(slackMessages(run), report.Progress(run, start))
+		for _, message := range append(messages, report.List(scenarios, navi, run.Setup.NaviHandle)...) {
+			if found := forbidden.FindString(allowed.ReplaceAllString(message, " ")); found != "" || len(message) >= 4000 {
+				t.Fatalf("seed %d: found %q in a message of %d bytes:\n%s", seed, found, len(message), message)
+			}
+		}
+		terminal, data := report.Terminal(run), report.JSON(run)
+		for _, text := range []string{terminal, string(data), lines, report.DryRun(plan, texts, nil)} {
+			if control.MatchString(text) || !utf8.ValidString(text) {
+				t.Fatalf("seed %d: a control character reaches the terminal: %q", seed, text)
+			}
+		}
+		if len(passLine.FindAllString(terminal, -1)) != run.Summary().Passed {
+			t.Fatalf("seed %d: a forged result:\n%s", seed, terminal)
+		}
+		if !json.Valid(data) || strings.Contains(lines, "\n") {
+			t.Fatalf("seed %d: invalid JSON, or a line break in %q", seed, lines)
+		}
+	}
+}
