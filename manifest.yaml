@@ -34,8 +34,6 @@ settings:
   socket_mode_enabled: true
   token_rotation_enabled: false
   org_deploy_enabled: false
-  interactivity:
-    is_enabled: true
   event_subscriptions:
     bot_events:
       - message.channels

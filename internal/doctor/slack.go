@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -126,7 +125,7 @@ func (w workspace) checkMembers(naviKnown bool) []Check {
 		checks = append(checks, w.checkMember("test user in channel", w.tester.Name, w.tester.UserID))
 	}
 	if naviKnown {
-		checks = append(checks, w.checkMember("Navi in channel", cmp.Or(w.navi.Name, w.target.Config.Navi.Handle), w.navi.ID))
+		checks = append(checks, w.checkMember("Navi in channel", w.navi.Name, w.navi.ID))
 	}
 	return checks
 }

@@ -85,7 +85,7 @@ func TestPostSaysWhetherItCanHaveHappened(t *testing.T) {
 		"revoked":          {notOK("token_revoked"), true, 0, "reinstall"},
 		"restricted":       {notOK("restricted_action_read_only_channel"), true, 0, "admin"},
 		"missing scope":    {answer{200, "", `{"ok":false,"error":"missing_scope","needed":"chat:write"}`}, true, 0, "add the scope chat:write"},
-		"timeout":          {answer{}, false, 0, "Timeout"},
+		"timeout":          {answer{}, false, 0, "may have been posted"},
 		"503":              {answer{503, "5", `{"ok":false,"error":"ratelimited"}`}, false, 0, "503"},
 		"redirect":         {answer{status: 307}, false, 0, "307"},
 		"fatal_error":      {notOK("fatal_error"), false, 0, "fatal_error"},

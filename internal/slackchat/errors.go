@@ -11,6 +11,8 @@ import (
 )
 
 const (
+	postMessage = "chat.postMessage"
+
 	codeRateLimited = "ratelimited"
 	codeTooLarge    = "answer_too_large" // ours, not Slack's
 )
@@ -52,6 +54,8 @@ func (e *Error) Remedy() string {
 		return fmt.Sprintf("an answer may hold %d MB at most", maxAnswerBytes>>20)
 	case e.unsent:
 		return "check the network and slack.api_url"
+	case e.Method == postMessage && e.permanent() == "":
+		return "the message may have been posted, so look for it before sending it again"
 	}
 	return cmp.Or(e.permanent(), "try again, and if it lasts, check slack.api_url and Slack's status page")
 }

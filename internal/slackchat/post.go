@@ -17,15 +17,14 @@ import (
 // a channel or a user, and into a thread unless that is empty. After a *Refusal
 // the message was certainly not posted. After any other error it may have been.
 func (c *Client) Post(ctx context.Context, channel string, thread evidence.TS, text string) (record.Post, error) {
-	const method = "chat.postMessage"
 	form := url.Values{"channel": {channel}, "text": {text}, "unfurl_links": {"false"}, "unfurl_media": {"false"}}
 	if thread != "" {
 		form.Set("thread_ts", string(thread))
 	}
 	var post record.Post
-	switch failure := c.attempt(method, func() error { return c.wire.call(ctx, method, form, &post) }); {
+	switch failure := c.attempt(postMessage, func() error { return c.wire.call(ctx, postMessage, form, &post) }); {
 	case failure == nil && post.TS == "":
-		return record.Post{}, errors.New("slack " + method + ": the answer names no message")
+		return record.Post{}, &Error{Method: postMessage, cause: errors.New("the answer names no message")}
 	case failure == nil:
 		return record.Post{Channel: cmp.Or(post.Channel, channel), TS: post.TS}, nil
 	case failure.unsent || failure.wait > 0 || failure.permanent() != "":
