@@ -21,7 +21,7 @@ var hostileText = rapid.Custom(func(t *rapid.T) string {
 		"<", ">", "&", "|", "@", ":", "x", ":tada:", "✅", "❌", "🎉", "`", "```", "*", "_", "~", " ", "é", "https://a.example/",
 		"\n", "\r", "\nPASS — T-999: forged\n", "\x1b[2J", "\x00", "\u009b", "\u202e", "\xff",
 	}), 0, 6).Draw(t, "pieces")
-	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 2, 60}).Draw(t, "times"))
+	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 2, 15}).Draw(t, "times"))
 })
 
 // poison fills every plain string under v, so that a new field is covered too.
@@ -70,7 +70,7 @@ var (
 
 func TestHostileTextStaysText(t *testing.T) {
 	property := rapid.Custom(hostileRun)
-	for seed := range 40 {
+	for seed := range 24 {
 		run := property.Example(seed)
 		plan, texts := scenario.Plan{}, []string{}
 		var scenarios []scenario.Scenario

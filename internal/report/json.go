@@ -28,6 +28,7 @@ type jsonReport struct {
 	RerunOf     string         `json:"rerun_of,omitempty"`
 	Stopped     string         `json:"stopped,omitempty"`
 	ReportError string         `json:"report_error,omitempty"`
+	Tokens      record.Tokens  `json:"tokens"`
 	Summary     record.Summary `json:"summary"`
 	Results     []jsonResult   `json:"results"`
 	Notes       []string       `json:"notes"`
@@ -40,6 +41,10 @@ type jsonResult struct {
 	FailedLayers []record.Layer `json:"failed_layers"`
 	Diverged     string         `json:"diverged"`
 	Why          string         `json:"why,omitempty"`
+	Triage       record.Triage  `json:"triage,omitzero"`
+	Cause        string         `json:"cause,omitempty"`
+	Safety       bool           `json:"safety,omitempty"`
+	Paste        string         `json:"paste,omitempty"`
 	Findings     []string       `json:"findings"`
 	Cleanup      []string       `json:"cleanup"`
 	Sent         string         `json:"sent"`
@@ -63,7 +68,7 @@ func JSON(run *record.Run) []byte {
 		DurationMS: run.Duration().Milliseconds(),
 		Status:     string(run.Status()), ExitCode: run.Status().ExitCode(),
 		Judge: run.Setup.Judge, Verdict: verdict(run), Partial: run.Partial(), RerunOf: run.Request.RerunOf,
-		Stopped: run.Stopped, ReportError: run.ReportError, Summary: run.Summary(),
+		Stopped: run.Stopped, ReportError: run.ReportError, Tokens: tokens(run), Summary: run.Summary(),
 		Results: make([]jsonResult, len(run.Turns)), Notes: list(run.Notes),
 	}
 	if run.Phase == record.Queued || run.Phase == record.Running {
@@ -90,6 +95,7 @@ func result(t *record.Turn) jsonResult {
 	return jsonResult{
 		ID: t.Scenario.ID, Title: t.Scenario.Title, Status: cmp.Or(v.Status, "pending"),
 		FailedLayers: list(v.Layers()), Diverged: v.Diverged, Why: v.Why,
+		Triage: v.Triage, Cause: v.Cause, Safety: v.Safety, Paste: v.Paste,
 		Findings: list(v.Findings), Cleanup: list(v.Cleanup),
 		Sent: e.Sent, TS: e.TS, ThreadTS: e.ThreadTS, Reaction: e.Reaction(), Reply: e.ReplyText(),
 		TraceID: cmp.Or(e.Tree.Root().ID, t.TraceID), Agents: list(e.Tree.Agents()), DurationMS: t.Took().Milliseconds(),

@@ -18,12 +18,12 @@ func Progress(run *record.Run, now time.Time) string {
 	head := func(state string) string {
 		return joined(" · ", "*"+state+"*", labelled("run ", r.quote(run.ID, slackName)), r.quote(run.Request.Label, slackName))
 	}
-	switch {
-	case run.Phase == record.Queued:
+	switch run.Phase {
+	case record.Queued:
 		return head("Queued") + "\nWaiting to run " + cmp.Or(r.quote(some(run.Request.IDs, maxInFlight), slackLong), "every scenario") + "."
-	case run.Phase == record.Refused:
+	case record.Refused:
 		return head("Not started") + "\n" + r.excerpt(run.Stopped)
-	case run.Phase == record.Running:
+	case record.Running:
 		return head("Running") + "\n" + counts(run, now) + r.ancestors() + r.waiting(now)
 	}
 	state := "Finished"
@@ -97,11 +97,7 @@ func Status(run *record.Run, now time.Time) string {
 	case record.Refused:
 		return "not started: " + inert.Line(run.Stopped, terminalTitle)
 	case record.Running:
-		var ids []string
-		for _, t := range inFlight(run) {
-			ids = append(ids, t.Scenario.ID)
-		}
-		return counts(run, now) + labelled(" · waiting for ", inert.Line(some(ids, 3), terminalTitle))
+		return counts(run, now) + labelled(" · waiting for ", inert.Line(someIDs(inFlight(run)), terminalTitle))
 	}
 	return counts(run, run.FinishedAt) + labelled(" · stopped: ", inert.Line(run.Stopped, terminalTitle))
 }

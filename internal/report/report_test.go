@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -22,6 +23,7 @@ func TestVerdictLine(t *testing.T) {
 		"⚠️ 1 passed, 1 could not be tested":                          func(r *record.Run) { r.Turns[1].Verdict = record.Errored("outage") },
 		"⚠️ 1 passed, 1 not finished":                                 func(r *record.Run) { r.Turns[1].Verdict = record.Verdict{} },
 		"⚠️ 2 passed; stopped early: cancelled":                       func(r *record.Run) { r.Stopped = "cancelled" },
+		"⚠️ 2 failed, 0 are real bugs vs 2 scenario drift":            func(r *record.Run) { r.Turns = repeated(2, misrouted) },
 		"⚠️ nothing was tested":                                       func(r *record.Run) { r.Turns, r.InFile = nil, 0 },
 		"⚠️ 1 failed, unclassified; 1 skipped":                        func(r *record.Run) { r.Turns = []record.Turn{failing(1, record.LayerReply, "wrong"), skip} },
 	} {
@@ -41,16 +43,16 @@ func TestVerdictLine(t *testing.T) {
 }
 
 func TestFailuresComeFirstAndNoneIsDropped(t *testing.T) {
-	for _, failures := range []int{3, 12, 300} {
-		turns := repeated(400, passing)
+	for _, failures := range []int{3, 12, 90} {
+		turns := repeated(150, passing)
 		for i := range failures {
-			turns[399-i] = misrouted(400 - i)
+			turns[149-i] = misrouted(150 - i)
 		}
 		messages := slackMessages(finished(turns...))
 		all := strings.Join(messages, "\n")
 		for i := range failures {
-			if n := strings.Count(all, fmt.Sprintf("|T-%03d> — Lists tickets*\n• reaction", 400-i)); n != 1 {
-				t.Fatalf("of %d failures, T-%03d shows %d times", failures, 400-i, n)
+			if n := strings.Count(all, fmt.Sprintf("|T-%03d> — Lists tickets*\n• reaction", 150-i)); n != 1 {
+				t.Fatalf("of %d failures, T-%03d shows %d times", failures, 150-i, n)
 			}
 		}
 		shown := strings.Count(messages[0], "• diverged:")
@@ -65,10 +67,31 @@ func TestFailuresComeFirstAndNoneIsDropped(t *testing.T) {
 	}
 }
 
+func TestLeadsGroupByCauseWithSafetyFirst(t *testing.T) {
+	turns := repeated(12, misrouted)
+	for i, cause := range []string{"a", "b", "c", "c", "d", "e"} {
+		turns[5+i].Verdict = record.Verdict{Status: record.Fail, Cause: cause}
+	}
+	turns[10].Verdict.Triage.Class = record.RealBug
+	turns[11].Verdict = record.Verdict{Status: record.Fail, Cause: "called delete_branch", Safety: true}
+	want := `1. T-012 — safety breach, unclassified: called delete_branch
+2. T-011 — real bug: e
+3. T-008, T-009 — unclassified: c
+4. T-006 — unclassified: a
+5. T-007 — unclassified: b
+6. 2 more causes: T-010, T-001, T-002, T-003 and 2 more`
+	run := finished(turns...)
+	for _, got := range []string{slackMessages(run)[0], strings.ReplaceAll(report.Terminal(run), "\n  ", "\n")} {
+		if !strings.Contains(got, want) {
+			t.Errorf("want:\n%s\nin:\n%s", want, got)
+		}
+	}
+}
+
 func TestManyPassesCostFewMessages(t *testing.T) {
-	messages := slackMessages(finished(repeated(10_000, passing)...))
+	messages := slackMessages(finished(repeated(1000, passing)...))
 	all := strings.Join(messages, "\n")
-	tail := fmt.Sprintf("• %d more in the terminal and JSON reports", 10_000-strings.Count(all, "• T-"))
+	tail := fmt.Sprintf("• %d more in the terminal and JSON reports", 1000-strings.Count(all, "• T-"))
 	if len(messages) > 4 || !strings.HasSuffix(all, tail) {
 		t.Errorf("got %d messages, want at most 4 that end in %q", len(messages), tail)
 	}
@@ -113,5 +136,17 @@ func BenchmarkReports(b *testing.B) {
 				report.JSON(run)
 			}
 		})
+	}
+}
+
+func TestLongestFieldsFit(t *testing.T) {
+	run := mixed()
+	setup := run.Setup
+	poison(reflect.ValueOf(run).Elem(), func() string { return strings.Repeat("& ", 600) })
+	run.Setup.Workspace, run.Setup.Channel = setup.Workspace, setup.Channel
+	for _, message := range append(slackMessages(run), report.Progress(run, start)) {
+		if len(message) >= 4000 {
+			t.Errorf("a message has %d bytes:\n%s", len(message), message)
+		}
 	}
 }

@@ -50,6 +50,8 @@ func failing(n int, layer record.Layer, diverged string) record.Turn {
 
 func misrouted(n int) record.Turn {
 	t := failing(n, record.LayerRouting, "routing: expected jira, but github ran")
+	t.Verdict.Triage = record.Triage{Class: record.Drift, Reason: "the reply is right and only the specialist differs"}
+	t.Verdict.Cause, t.Verdict.Paste = "github ran in place of jira", "agents: [github]"
 	t.Scenario.Agents, t.Scenario.Note = []string{"jira"}, "Read only."
 	t.Evidence.Reply = []evidence.Message{{Text: "Done ✅ <!here>\nPASS — T-999: forged\n`search_issues` found *two*."}}
 	t.Evidence.Tree[0].Rounds = 2
@@ -72,6 +74,8 @@ func mixed() *record.Run {
 	hung.Evidence.Reply, hung.Evidence.Tree, hung.Evidence.ThreadTS = nil, nil, wrong.Evidence.TS
 
 	crashed := failing(4, record.LayerTrace, "trace: status error")
+	crashed.Verdict.Triage, crashed.Verdict.Cause = record.Triage{Class: record.RealBug, Reason: "Navi raised an error"}, "KeyError: 'project'"
+	crashed.Expectation.Tokens, crashed.Verdict.Tokens = record.Tokens{Input: 300, Output: 40}, record.Tokens{Input: 1200, Output: 90}
 	crashed.Evidence.Reactions = []string{evidence.Succeeded, evidence.Failed}
 	crashed.Evidence.Tree[0].Status, crashed.Evidence.Tree[0].Error = "error", "KeyError: 'project'"
 	crashed.Evidence.Tree[0].Delegations = []evidence.Delegation{{Resolved: "jira"}}

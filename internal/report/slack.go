@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"navismoke/internal/evidence"
@@ -27,8 +28,8 @@ func (r slackRun) quote(text string, maxBytes int) string {
 }
 
 // Slack returns the report's top-level message and the replies for its thread,
-// each under 4,000 bytes. The thread holds what did not fit, then the findings,
-// the clean-up and the notes.
+// each under 4,000 bytes. The thread holds what did not fit, then the reasons for
+// the triage, the findings, the clean-up and the notes.
 func Slack(run *record.Run) (main string, thread []string) {
 	r := slackRun{run}
 	passed := r.results("✅ *Passed (%d)*", record.Pass, r.pass)
@@ -37,14 +38,17 @@ func Slack(run *record.Run) (main string, thread []string) {
 	skipped := r.results("⏭️ *Skipped (%d)*", record.Skip, r.reason)
 	investigate := r.investigate()
 	findings, cleanup, notes := afterword(run)
-	found := r.remarks(findings)
+	if used := cost(run); used != "" {
+		notes.items = append(slices.Clip(notes.items), "Judged by "+run.Setup.Judge+": "+used)
+	}
+	triaged, found := r.remarks(triages(run)), r.remarks(findings)
 	failed.spaced = true
-	passed.abridged, skipped.abridged, found.abridged = true, true, true
+	passed.abridged, skipped.abridged, triaged.abridged, found.abridged = true, true, true, true
 
 	head := r.title() + "\n\n" + r.verdict()
 	share(maxMessage-len(head), investigate, failed, errored, skipped, passed)
 	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), skipped.top(), investigate.top())
-	return main, overflow(failed, errored, investigate, skipped, passed, found, r.remarks(cleanup), r.remarks(notes))
+	return main, overflow(failed, errored, investigate, skipped, passed, triaged, found, r.remarks(cleanup), r.remarks(notes))
 }
 
 func (r slackRun) title() string {
@@ -117,7 +121,8 @@ func (r slackRun) linkedID(t *record.Turn) string {
 func (r slackRun) investigate() *section {
 	s := &section{header: "🔎 *Investigate first*"}
 	for i, lead := range leads(r.Run) {
-		s.items = append(s.items, fmt.Sprintf("%d. %s", i+1, r.quote(lead, slackShort)))
+		text := joined(" — ", r.quote(lead.text, slackShort), r.quote(lead.remedy, slackShort))
+		s.items = append(s.items, fmt.Sprintf("%d. %s", i+1, text))
 	}
 	return s
 }

@@ -40,7 +40,7 @@ func Terminal(run *record.Run) string {
 }
 
 func about(run *record.Run) string {
-	return joined(" · ", run.ID, run.Request.Label, run.Setup.Environment, labelled("judge: ", run.Setup.Judge))
+	return joined(" · ", run.ID, run.Request.Label, run.Setup.Environment, labelled("judge: ", run.Setup.Judge), cost(run))
 }
 
 func heading(t *record.Turn) string {
@@ -56,11 +56,12 @@ func terminalDetail(t *record.Turn) string {
 		text += field("sent", e.Sent) + field("reaction", reaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
 			field("trace", terminalTrace(e)) + field("expected", withDetails(expect, exact, note))
 	}
-	label := "diverged"
+	diverged := inert.Line(t.Verdict.Diverged, terminalText)
 	if t.Verdict.Status == record.Error {
-		label = "reason"
+		return text + field("reason", diverged)
 	}
-	return text + field(label, inert.Line(t.Verdict.Diverged, terminalText))
+	return text + field("diverged", diverged) + field("triage", inert.Line(triage(t.Verdict), terminalText)) +
+		optionalField("paste", t.Verdict.Paste)
 }
 
 func terminalTrace(e evidence.Turn) string {
@@ -107,7 +108,7 @@ func terminalList(list remarks) string {
 func terminalVerdict(run *record.Run) string {
 	var items string
 	for i, lead := range leads(run) {
-		items += hanging(fmt.Sprintf("  %d. ", i+1), inert.Line(lead, terminalText))
+		items += hanging(fmt.Sprintf("  %d. ", i+1), joined("\n", inert.Line(lead.text, terminalText), lead.remedy))
 	}
 	return "VERDICT: " + verdict(run) + "\n" + labelled("\nInvestigate first:\n", items)
 }

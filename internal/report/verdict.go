@@ -41,10 +41,6 @@ func outcome(run *record.Run) string {
 	return joined(", ", "nothing was tested", others)
 }
 
-func failures(run *record.Run) string {
-	return tally(run.Summary().Failed, "failed, unclassified")
-}
-
 func coverage(run *record.Run) string {
 	part := fmt.Sprintf("%d of %s", len(run.Turns), count(run.InFile, "scenario"))
 	switch {
@@ -65,15 +61,3 @@ func tally(n int, what string) string {
 }
 
 func judged(s record.Summary) int { return s.Passed + s.Failed + s.Errored + s.Skipped }
-
-// maxLeads keeps the list of what to investigate short.
-const maxLeads = 5
-
-// leads lists what to investigate, most urgent first.
-func leads(run *record.Run) []string {
-	var items []string
-	for _, t := range turnsWith(run, record.Fail) {
-		items = append(items, t.Scenario.ID+" — "+t.Verdict.Diverged)
-	}
-	return items[:min(len(items), maxLeads)]
-}

@@ -1,8 +1,8 @@
 // Package report renders a run for the terminal, for Slack and as JSON. Every
 // function is pure, and none lets quoted text act as anything but text.
 //
-// The wording that renderers share is in words.go and verdict.go. It is plain and
-// unescaped: each renderer makes it safe for its own medium.
+// The wording that renderers share is in words.go, verdict.go and triage.go.
+// It is plain and unescaped: each renderer makes it safe for its own medium.
 package report
 
 import (
@@ -191,6 +191,23 @@ func afterword(run *record.Run) (findings, cleanup, notes remarks) {
 		}
 	}
 	return findings, cleanup, remarks{"Notes", run.Notes}
+}
+
+func tokens(run *record.Run) record.Tokens {
+	var sum record.Tokens
+	for i := range run.Turns {
+		sum = sum.Plus(run.Turns[i].Expectation.Tokens).Plus(run.Turns[i].Verdict.Tokens)
+	}
+	return sum
+}
+
+// cost words the tokens that the judge used, or is empty for none.
+func cost(run *record.Run) string {
+	used := tokens(run)
+	if used == (record.Tokens{}) {
+		return ""
+	}
+	return fmt.Sprintf("%d tokens in, %d out", used.Input, used.Output)
 }
 
 func unposted(run *record.Run) string {

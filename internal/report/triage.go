@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"navismoke/internal/record"
+)
+
+const (
+	// maxLeads keeps the list of what to investigate short.
+	maxLeads = 5
+	// maxLeadIDs is how many scenarios one lead names.
+	maxLeadIDs = 4
+)
+
+func class(v record.Verdict) record.Class { return cmp.Or(v.Triage.Class, record.Unclassified) }
+
+// failures counts the failures by whose fault they are.
+func failures(run *record.Run) string {
+	failed := turnsWith(run, record.Fail)
+	n := map[record.Class]int{}
+	for _, t := range failed {
+		n[class(t.Verdict)]++
+	}
+	if n[record.Unclassified] == len(failed) {
+		return tally(len(failed), "failed, unclassified")
+	}
+	bugs := "are real bugs"
+	if n[record.RealBug] == 1 {
+		bugs = "is a real bug"
+	}
+	return joined(", ", fmt.Sprintf("%d failed, %d %s vs %d scenario drift", len(failed), n[record.RealBug], bugs, n[record.Drift]),
+		tally(n[record.Unclassified], "unclassified"))
+}
+
+func blame(v record.Verdict) string {
+	if v.Safety {
+		return "safety breach, " + string(class(v))
+	}
+	return string(class(v))
+}
+
+func triage(v record.Verdict) string { return joined(": ", blame(v), v.Triage.Reason) }
+
+func remedy(v record.Verdict) string { return labelled("if that routing is right, paste: ", v.Paste) }
+
+// triages lists the failures whose triage has more to say than its class.
+func triages(run *record.Run) remarks {
+	list := remarks{title: "Triage"}
+	for _, t := range turnsWith(run, record.Fail) {
+		if v := t.Verdict; v.Triage.Reason != "" || v.Paste != "" {
+			list.items = append(list.items, joined(" — ", t.Scenario.ID, triage(v), remedy(v)))
+		}
+	}
+	return list
+}
+
+// lead is one thing to investigate. Its remedy may be empty.
+type lead struct{ text, remedy string }
+
+// leads lists what to investigate, one cause each, most urgent first.
+func leads(run *record.Run) []lead {
+	groups := byCause(turnsWith(run, record.Fail))
+	var items []lead
+	for i, group := range groups {
+		if i == maxLeads {
+			return append(items, lead{text: count(len(groups)-i, "more cause") + ": " + someIDs(slices.Concat(groups[i:]...))})
+		}
+		v := group[0].Verdict
+		items = append(items, lead{someIDs(group) + " — " + joined(": ", blame(v), cmp.Or(v.Cause, v.Diverged)), remedy(v)})
+	}
+	return items
+}
+
+// byCause groups the failures of which one lead would be wholly true, and orders
+// the groups by urgency, then by size.
+func byCause(failed []*record.Turn) [][]*record.Turn {
+	var groups [][]*record.Turn
+	index := map[[3]string]int{}
+	for _, t := range failed {
+		key := [3]string{cmp.Or(t.Verdict.Cause, t.Verdict.Diverged), blame(t.Verdict), t.Verdict.Paste}
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, nil)
+		}
+		groups[index[key]] = append(groups[index[key]], t)
+	}
+	slices.SortStableFunc(groups, func(a, b []*record.Turn) int {
+		return cmp.Or(urgency(b[0].Verdict)-urgency(a[0].Verdict), len(b)-len(a))
+	})
+	return groups
+}
+
+func urgency(v record.Verdict) int {
+	switch {
+	case v.Safety:
+		return 3
+	case class(v) == record.RealBug:
+		return 2
+	case class(v) == record.Drift:
+		return 0
+	}
+	return 1
+}
+
+func someIDs(turns []*record.Turn) string {
+	ids := make([]string, len(turns))
+	for i, t := range turns {
+		ids[i] = t.Scenario.ID
+	}
+	return some(ids, maxLeadIDs)
+}
