@@ -30,7 +30,7 @@ type Target struct {
 // Preflight checks every prerequisite of a run, those of Missing included.
 func Preflight(ctx context.Context, t Target) Report {
 	var (
-		seen            workspace
+		seen            *workspace
 		database, model []Check
 		wg              sync.WaitGroup
 	)

@@ -12,7 +12,7 @@ import (
 const reinstall = "add what is missing under OAuth & Permissions, as in manifest.yaml, and reinstall the app"
 
 // checks judges what the survey found.
-func (w workspace) checks() []Check {
+func (w *workspace) checks() []Check {
 	checks := []Check{w.botCheck, w.testerCheck}
 	checks = append(checks, appVariable(w.target.Secrets, w.target.Socket).faults()...)
 	if w.testerCheck.Status == OK {
@@ -37,7 +37,7 @@ func (w workspace) checks() []Check {
 }
 
 // checkBotScopes asks only for what this command needs in this kind of channel.
-func (w workspace) checkBotScopes() Check {
+func (w *workspace) checkBotScopes() Check {
 	const name = "bot scopes"
 	needed := []string{"chat:write", "users:read"}
 	switch {
@@ -68,7 +68,7 @@ func checkScopes(name string, granted, needed []string) Check {
 	return pass(name, "%s", strings.Join(needed, ", "))
 }
 
-func (w workspace) checkWorkspace() Check {
+func (w *workspace) checkWorkspace() Check {
 	const name = "workspace"
 	if w.bot.TeamID != w.tester.TeamID {
 		detail := fmt.Sprintf("%s is for %s (%s), but %s is for %s (%s)",
@@ -78,7 +78,7 @@ func (w workspace) checkWorkspace() Check {
 	return pass(name, "%s", w.bot.Workspace)
 }
 
-func (w workspace) checkNavi() Check {
+func (w *workspace) checkNavi() Check {
 	const name, remedy = "Navi", "set navi.user_id to the id of Navi's bot user"
 	navi, settings := who(w.navi.Name, w.navi.ID), w.target.Config.Navi
 	switch {
@@ -101,7 +101,7 @@ func (w workspace) checkNavi() Check {
 }
 
 // checkChannel checks that a channel is open, and that the bot is in it.
-func (w workspace) checkChannel(name, setting, id string, channel slackchat.Channel, err error) Check {
+func (w *workspace) checkChannel(name, setting, id string, channel slackchat.Channel, err error) Check {
 	where := fmt.Sprintf("#%s (%s)", channel.Name, id)
 	switch {
 	case slackchat.HasCode(err, "channel_not_found"):
@@ -116,7 +116,7 @@ func (w workspace) checkChannel(name, setting, id string, channel slackchat.Chan
 	return pass(name, "the bot is in %s", where)
 }
 
-func (w workspace) checkMembers(naviKnown bool) []Check {
+func (w *workspace) checkMembers(naviKnown bool) []Check {
 	if w.membersErr != nil {
 		return []Check{slackFailure("test channel members", "#"+w.test.Name, w.membersErr)}
 	}
@@ -130,14 +130,14 @@ func (w workspace) checkMembers(naviKnown bool) []Check {
 	return checks
 }
 
-func (w workspace) checkMember(name, user, id string) Check {
+func (w *workspace) checkMember(name, user, id string) Check {
 	if !slices.Contains(w.members, id) {
 		return fail(name, who(user, id)+" is not in #"+w.test.Name, invite(user))
 	}
 	return pass(name, "%s is in #%s", who(user, id), w.test.Name)
 }
 
-func (w workspace) checkReportChannel() Check {
+func (w *workspace) checkReportChannel() Check {
 	const name, setting = "report channel", "slack.report_channel"
 	id, user := w.target.Config.Slack.ReportChannel, w.reportUser
 	switch {

@@ -27,8 +27,8 @@ type workspace struct {
 }
 
 // survey reads the workspace in two rounds of concurrent calls.
-func survey(ctx context.Context, t Target) workspace {
-	w := workspace{target: t}
+func survey(ctx context.Context, t Target) *workspace {
+	w := &workspace{target: t}
 	var wg sync.WaitGroup
 	wg.Go(func() { w.bot, w.botCheck = identify(ctx, t.Bot, botVariable(t.Secrets)) })
 	wg.Go(func() { w.tester, w.testerCheck = identify(ctx, t.Tester, userVariable(t.Secrets)) })
@@ -51,7 +51,7 @@ func survey(ctx context.Context, t Target) workspace {
 	return w
 }
 
-func (w workspace) reportsElsewhere() bool {
+func (w *workspace) reportsElsewhere() bool {
 	slack := w.target.Config.Slack
 	return slack.ReportChannel != "" && slack.ReportChannel != slack.TestChannel
 }
