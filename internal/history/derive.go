@@ -1,0 +1,63 @@
+package history
+
+import (
+	"database/sql"
+	"encoding/json"
+	"slices"
+
+	"navismoke/internal/record"
+)
+
+// derive brings the runs and results tables up to date with a stored event.
+func derive(tx *sql.Tx, runID string, e record.Event) (err error) {
+	switch e.Kind {
+	case record.RunStarted:
+		_, err = tx.Exec("UPDATE runs SET phase = ?, started_at = ? WHERE id = ?", record.Running, e.At.UnixMicro(), runID)
+	case record.RunFinished, record.RunRefused:
+		err = summarize(tx, runID)
+	case record.RunReported:
+		_, err = tx.Exec("UPDATE runs SET phase = ?, report_channel = nullif(?, ''), report_ts = nullif(?, '') WHERE id = ?",
+			record.Reported, e.Post.Channel, e.Post.TS, runID)
+	}
+	return err
+}
+
+// summarize waits for the end of a run because a turn may be judged twice.
+func summarize(tx *sql.Tx, runID string) error {
+	run, err := load(tx, byID, runID)
+	if err != nil {
+		return err
+	}
+	var seq int64
+	sum := run.Summary()
+	err = tx.QueryRow(`UPDATE runs SET phase = ?, finished_at = ?, status = ?,
+		total = ?, passed = ?, failed = ?, errored = ?, skipped = ? WHERE id = ? RETURNING seq`,
+		run.Phase, run.FinishedAt.UnixMicro(), run.Status(), sum.Total, sum.Passed, sum.Failed, sum.Errored, sum.Skipped, runID).Scan(&seq)
+	if err != nil {
+		return err
+	}
+	insert, err := tx.Prepare("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for i, turn := range run.Turns {
+		tree := turn.Evidence.Tree
+		var tools []string
+		for _, call := range tree.Calls() {
+			tools = append(tools, call.Name)
+		}
+		_, err := insert.Exec(seq, i, turn.Scenario.ID, turn.Verdict.Status, turn.Took().Microseconds(),
+			tree.Root().Rounds, nameSet(tree.Agents()), nameSet(tools))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nameSet(names []string) string {
+	slices.Sort(names)
+	set, _ := json.Marshal(slices.Compact(names)) // strings always encode
+	return string(set)
+}

@@ -1,0 +1,56 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	lockPatience = 10 * time.Minute
+	lockRetry    = 100 * time.Millisecond
+)
+
+// Lock takes the state folder for one run, in owner's name, until unlock is
+// called or the process dies. If another run has it, Lock calls waiting once,
+// unless that is nil, and gives up after ten minutes.
+func (s *Store) Lock(ctx context.Context, owner string, waiting func(holder string)) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(s.dir, "run.lock"))
+	held, err := lock.TryLock()
+	if err == nil && !held {
+		if waiting != nil {
+			waiting(holder(lock))
+		}
+		err = await(ctx, lock)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s for a run: %w", s.dir, err)
+	}
+	// The name is a courtesy: the lock holds without it.
+	_ = os.WriteFile(lock.Path(), []byte(owner), 0o600)
+	return sync.OnceFunc(func() {
+		_ = os.Truncate(lock.Path(), 0)
+		lock.Close()
+	}), nil
+}
+
+func await(caller context.Context, lock *flock.Flock) error {
+	ctx, cancel := context.WithTimeout(caller, lockPatience)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, lockRetry)
+	if err != nil && ctx.Err() != nil && caller.Err() == nil {
+		return fmt.Errorf("gave up after ten minutes of waiting for %s; try again once that is over, or stop it", holder(lock))
+	}
+	return err
+}
+
+func holder(lock *flock.Flock) string {
+	name, _ := os.ReadFile(lock.Path())
+	return cmp.Or(string(name), "another run")
+}
