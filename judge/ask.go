@@ -27,7 +27,7 @@ func ask[T any](ctx context.Context, j *Judge, q question, verify func(T) error)
 	defer cancel()
 	// Some servers enforce a schema without showing it to the model.
 	instructions := q.instructions + dataPrompt + q.schema
-	data := "<data>\n" + q.data + "\n</data>"
+	data := "<data>\n" + j.opts.Mask(q.data) + "\n</data>"
 	repair := ""
 	for range 2 {
 		var text string

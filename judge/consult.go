@@ -49,6 +49,10 @@ func (j *Judge) vote(ctx context.Context, s *sheet) {
 	if len(done) > 0 && len(s.Turn.Tree) > 0 {
 		j.hear(ctx, s, "actions", actionPrompt, actionSchema, s.exhibit(done))
 	}
+	if s.Turn.Cut {
+		s.doubt("the reply is too long for the model to be shown all of it")
+		return
+	}
 	if s.Turn.ReplyText() != "" {
 		j.hear(ctx, s, "reply", replyPrompt, replySchema, s.exhibitWithReplies(said))
 		return

@@ -13,6 +13,12 @@ func (s *sheet) noteOddities() {
 	if s.Turn.BySender {
 		s.find("the trace was matched by its sender, because none carried the thread's thread_ts")
 	}
+	if s.Turn.Masked {
+		s.find("the reply holds a secret, which is masked here; revoke it")
+	}
+	if s.Turn.Cut {
+		s.find("the reply is very long, and was cut")
+	}
 	if len(s.Turn.Bystanders) > 0 {
 		s.find("someone else wrote in the thread: %s", some(s.Turn.Bystanders, ", "))
 	}

@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"navismoke/internal/evidence"
@@ -37,6 +38,8 @@ type Options struct {
 	Votes int
 	// CacheDir is the folder that keeps claims between runs. Empty keeps none.
 	CacheDir string
+	// Mask removes secrets from all that leaves the judge. Nil masks nothing.
+	Mask func(string) string
 }
 
 // Judge is safe for concurrent use.
@@ -46,6 +49,9 @@ type Judge struct{ opts Options }
 func New(opts Options) *Judge {
 	if opts.Timeout <= 0 {
 		opts.Timeout = 90 * time.Second
+	}
+	if opts.Mask == nil {
+		opts.Mask = func(text string) string { return text }
 	}
 	return &Judge{opts: opts}
 }
@@ -86,6 +92,10 @@ func (j *Judge) Rules(c Case) record.Verdict { return j.applyRules(c).verdict() 
 func (j *Judge) Verdict(ctx context.Context, c Case) record.Verdict {
 	s := j.applyRules(c)
 	if j.opts.Model != nil {
+		s.Earlier = slices.Clone(c.Earlier)
+		for i, turn := range s.Earlier {
+			s.Earlier[i] = turn.Redact(j.opts.Mask)
+		}
 		j.consult(ctx, s)
 	}
 	return s.verdict()

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *sheet) checkReply() {
-	reply := squeeze(s.Turn.ReplyText())
+	reply := squeeze(s.raw.ReplyText())
 	broken := func(text string) {
 		s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: bug("the user did not get a whole reply")})
 	}
@@ -23,7 +23,7 @@ func (s *sheet) checkReply() {
 		broken("success with no reply")
 	}
 	for _, part := range s.Scenario.ReplyContains {
-		if s.wholeReply() && !evidence.ContainsFold(reply, squeeze(part)) {
+		if s.wholeReply() && !evidence.ContainsFold(reply, squeeze(part)) && s.uncensored(part) {
 			text := fmt.Sprintf("the reply lacks %q", brief(part))
 			s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: unclassified("either the answer is wrong or its wording changed")})
 		}
@@ -32,6 +32,18 @@ func (s *sheet) checkReply() {
 		if evidence.ContainsFold(reply, squeeze(part)) {
 			text := fmt.Sprintf("the reply holds %q", brief(part))
 			s.fail(fault{layer: record.LayerReply, text: text, cause: text, triage: bug("the reply holds text that the scenario excludes")})
+		} else {
+			s.uncensored(part)
 		}
 	}
+}
+
+// uncensored reports whether the reply is as Navi wrote it. One from the history
+// may have lost the very text that is looked for, which is a doubt.
+func (s *sheet) uncensored(part string) bool {
+	if s.raw.Masked || s.raw.Cut {
+		s.doubt("the stored reply is masked or cut, so it cannot be checked for %q", brief(part))
+		return false
+	}
+	return true
 }

@@ -13,7 +13,11 @@ import (
 // sheet collects what is found about one case. Checks only add to it, which is
 // why no later check, and so no model, can undo an earlier one.
 type sheet struct {
+	// Case holds the redacted turn. Only the exact checks read raw.
 	Case
+	raw  evidence.Turn
+	mask func(string) string
+
 	statuses evidence.Statuses
 	button   string
 	// ending is how the turn was seen to end, or empty if it did not.
@@ -46,7 +50,8 @@ type fault struct {
 }
 
 func newSheet(c Case, opts Options) *sheet {
-	s := &sheet{Case: c, statuses: opts.Statuses, button: opts.ApprovalButton}
+	s := &sheet{Case: c, raw: c.Turn, mask: opts.Mask, statuses: opts.Statuses, button: opts.ApprovalButton}
+	s.Turn = c.Turn.Redact(opts.Mask)
 	switch reaction := c.Turn.Reaction(); {
 	case reaction == evidence.Succeeded:
 		s.ending = scenario.EndSuccess
@@ -127,7 +132,7 @@ func (s *sheet) verdict() record.Verdict {
 	default:
 		v.Diverged = some(s.doubts, "; ")
 	}
-	return v
+	return v.Masked(s.mask)
 }
 
 func diverged(v record.Verdict) string {

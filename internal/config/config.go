@@ -118,4 +118,5 @@ type Secrets struct {
 	DatabaseURL  string // NAVI_DATABASE_URL
 	AnthropicKey string // ANTHROPIC_API_KEY
 	OpenAIKey    string // OPENAI_API_KEY
+	APIToken     string // NAVI_SMOKE_API_TOKEN
 }

@@ -13,5 +13,5 @@ var rewritten = regexp.MustCompile(`<(?:https?|mailto):[^|>]*\|([^>]*)>|<((?:htt
 func (m Message) Carries(text string) bool { return asTyped(m.Source) == asTyped(text) }
 
 func asTyped(text string) string {
-	return strings.Join(strings.Fields(rewritten.ReplaceAllString(text, "$1$2")), " ")
+	return strings.Join(strings.Fields(strings.ReplaceAll(rewritten.ReplaceAllString(text, "$1$2"), "&amp;", "&")), " ")
 }

@@ -38,10 +38,13 @@ type Turn struct {
 	Reactions []string `json:"reactions,omitempty"`
 	// Reply is Navi's messages between ours and our next.
 	Reply []Message `json:"reply,omitempty"`
+	// Masked and Cut say that Redact has changed the reply's text.
+	Masked bool `json:"masked,omitempty"`
+	Cut    bool `json:"cut,omitempty"`
 	// Bystanders are the others who wrote in that part of the thread.
 	Bystanders []string `json:"bystanders,omitempty"`
-	// ChatError is set when the last read of Slack failed. The three fields
-	// above then come from an earlier read, or from none, so that what they
+	// ChatError is set when the last read of Slack failed. The reactions
+	// and the reply then come from an earlier read, or from none, so that what they
 	// lack proves nothing.
 	ChatError string `json:"chat_error,omitempty"`
 

@@ -48,7 +48,7 @@ func (c *Client) Ask(ctx context.Context, instructions, data string, schema json
 	}
 	// Some servers repeat a key that they reject.
 	if key := c.opts.APIKey; err != nil && key != "" && strings.Contains(err.Error(), key) {
-		err = errors.New(strings.ReplaceAll(err.Error(), key, "[secret: API key]"))
+		err = errors.New(strings.ReplaceAll(err.Error(), key, "[secret: api key]"))
 	}
 	return text, tokens, err
 }

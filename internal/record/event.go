@@ -24,7 +24,7 @@ const (
 	TurnClaimed    Kind = "claimed"  // Turn, Text: the trace's id
 	TurnJudged     Kind = "judged"   // Turn, Verdict; Evidence and EndedAt if it was sent
 	RunNoted       Kind = "noted"    // Text
-	RunFinished    Kind = "finished" // Text: why it was cut short, if it was
+	RunFinished    Kind = "finished" // Changes; Text: why it was cut short, if it was
 	RunReported    Kind = "reported" // Post; Text: what could not be posted
 )
 
@@ -35,17 +35,18 @@ type Event struct {
 	// Turn is an index into Run.Turns.
 	Turn int `json:"turn,omitempty"`
 
-	Text        string         `json:"text,omitempty"`
-	TS          evidence.TS    `json:"ts,omitempty"`
-	EndedAt     time.Time      `json:"ended_at,omitzero"`
-	Request     Request        `json:"request,omitzero"`
-	Setup       Setup          `json:"setup,omitzero"`
-	Plan        scenario.Plan  `json:"plan,omitzero"`
-	Post        Post           `json:"post,omitzero"`
-	Intent      Intent         `json:"intent,omitzero"`
-	Expectation Expectation    `json:"expectation,omitzero"`
-	Evidence    *evidence.Turn `json:"evidence,omitempty"`
-	Verdict     *Verdict       `json:"verdict,omitempty"`
+	Text        string            `json:"text,omitempty"`
+	TS          evidence.TS       `json:"ts,omitempty"`
+	EndedAt     time.Time         `json:"ended_at,omitzero"`
+	Request     Request           `json:"request,omitzero"`
+	Setup       Setup             `json:"setup,omitzero"`
+	Plan        scenario.Plan     `json:"plan,omitzero"`
+	Post        Post              `json:"post,omitzero"`
+	Intent      Intent            `json:"intent,omitzero"`
+	Expectation Expectation       `json:"expectation,omitzero"`
+	Evidence    *evidence.Turn    `json:"evidence,omitempty"`
+	Verdict     *Verdict          `json:"verdict,omitempty"`
+	Changes     map[string]Change `json:"changes,omitempty"`
 }
 
 // Apply folds one event into the run.
@@ -69,7 +70,7 @@ func (r *Run) Apply(e Event) {
 			r.Notes = append(r.Notes, e.Text)
 		}
 	case RunFinished:
-		r.Phase, r.Stopped, r.FinishedAt = Finished, e.Text, e.At
+		r.Phase, r.Stopped, r.FinishedAt, r.Changes = Finished, e.Text, e.At, e.Changes
 	case RunReported:
 		r.Phase, r.Report, r.ReportError = Reported, e.Post, e.Text
 	case TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
@@ -100,4 +101,17 @@ func (t *Turn) apply(e Event) {
 			t.Evidence, t.EndedAt = *e.Evidence, e.EndedAt
 		}
 	}
+}
+
+// Fits reports whether an event read from storage can be applied to the run.
+func (r *Run) Fits(e Event) bool {
+	switch e.Kind {
+	case RunQueued, RunRefused, ProgressPosted, RunNoted, RunFinished, RunReported:
+		return true
+	case RunStarted:
+		return len(e.Plan.Steps) > 0 && e.Plan.Steps[0].Attempt == 0
+	case TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
+		return e.Turn >= 0 && e.Turn < len(r.Turns) && (e.Kind != TurnJudged || e.Verdict != nil)
+	}
+	return false
 }

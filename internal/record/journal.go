@@ -10,6 +10,7 @@ import (
 // Run. It is safe for concurrent use.
 type Journal struct {
 	store func(Event) error
+	mask  func(string) string
 
 	mu  sync.Mutex // guards the rest
 	run *Run
@@ -17,14 +18,22 @@ type Journal struct {
 }
 
 // NewJournal continues run, which it then owns, and hands each event to store.
-func NewJournal(run *Run, store func(Event) error) *Journal {
-	return &Journal{run: run, store: store}
+// Mask removes secrets from an event before it is stored or folded, and so from
+// every report.
+func NewJournal(run *Run, store func(Event) error, mask func(string) string) *Journal {
+	return &Journal{run: run, store: store, mask: mask}
 }
 
 // Append stamps, stores and folds an event. The event is folded even if it
 // cannot be stored, so that a full disk does not also cost the report.
 func (j *Journal) Append(e Event) error {
-	e.At = time.Now().UTC()
+	e.At, e.Text = time.Now().UTC(), j.mask(e.Text)
+	if e.Evidence != nil {
+		e.Evidence = new(e.Evidence.Redact(j.mask))
+	}
+	if e.Verdict != nil {
+		e.Verdict = new(e.Verdict.Masked(j.mask))
+	}
 	err := j.store(e)
 	j.mu.Lock()
 	defer j.mu.Unlock()

@@ -1,6 +1,10 @@
 package record
 
-import "navismoke/internal/scenario"
+import (
+	"time"
+
+	"navismoke/internal/scenario"
+)
 
 // Summary counts a run's scenarios. Total includes those not yet judged.
 type Summary struct {
@@ -13,9 +17,10 @@ type Summary struct {
 
 // Summary counts the verdicts so far.
 func (r *Run) Summary() Summary {
-	s := Summary{Total: len(r.Turns)}
-	for i := range r.Turns {
-		switch r.Turns[i].Verdict.Status {
+	results := r.Results()
+	s := Summary{Total: len(results)}
+	for _, result := range results {
+		switch result.Verdict.Status {
 		case Pass:
 			s.Passed++
 		case Fail:
@@ -66,11 +71,31 @@ func (s Status) ExitCode() int {
 // errored, were blocked or were cut short.
 func (r *Run) Unresolved() []string {
 	var ids []string
-	for i := range r.Turns {
-		v := r.Turns[i].Verdict
-		if v.Status == Fail || v.Status == Error || v.Skip == scenario.SkipBlocked || v.Skip == scenario.SkipInterrupted {
-			ids = append(ids, r.Turns[i].Scenario.ID)
+	for _, result := range r.Results() {
+		if result.Verdict.Unresolved() {
+			ids = append(ids, result.Scenario.ID)
 		}
 	}
 	return ids
+}
+
+// Unresolved reports whether a re-run would take the scenario up.
+func (v Verdict) Unresolved() bool {
+	return v.Status == Fail || v.Status == Error || v.Skip == scenario.SkipBlocked || v.Skip == scenario.SkipInterrupted
+}
+
+// Overview is a finished run in a line.
+type Overview struct {
+	ID        string        `json:"id"`
+	Label     string        `json:"label,omitempty"`
+	Rerun     bool          `json:"rerun,omitempty"`
+	StartedAt time.Time     `json:"started_at"`
+	Duration  time.Duration `json:"duration"`
+	Status    Status        `json:"status"`
+	Summary   Summary       `json:"summary"`
+}
+
+// Overview sums a finished run up.
+func (r *Run) Overview() Overview {
+	return Overview{r.ID, r.Request.Label, r.Request.RerunOf != "", r.StartedAt, r.Duration(), r.Status(), r.Summary()}
 }

@@ -11,10 +11,14 @@ import (
 
 // Request is what someone asked for.
 type Request struct {
-	// IDs selects scenarios. Empty means all.
-	IDs        []string `json:"ids,omitempty"`
-	Label      string   `json:"label,omitempty"`
-	AllowSkips bool     `json:"allow_skips,omitempty"`
+	// IDs and Tags select scenarios, and Failed those that last did not pass. With none, all run.
+	IDs    []string `json:"ids,omitempty"`
+	Tags   []string `json:"tags,omitempty"`
+	Failed bool     `json:"failed,omitempty"`
+	// Repeat is how often each family runs. Zero means once.
+	Repeat     int    `json:"repeat,omitempty"`
+	Label      string `json:"label,omitempty"`
+	AllowSkips bool   `json:"allow_skips,omitempty"`
 	// RerunOf is the id of the run whose report got the repeat reaction.
 	RerunOf string `json:"rerun_of,omitempty"`
 	// User is the Slack user who asked, if one did.
@@ -67,11 +71,13 @@ type Run struct {
 	// UpdatedAt is the time of the latest event.
 	UpdatedAt time.Time
 
-	// Turns are in file order. Once the run has finished, each has a verdict.
+	// Turns are the plan's steps. Once the run has finished, each has a verdict.
 	Turns []Turn
 	// InFile is the number of scenarios in the whole file.
 	InFile int
 	Notes  []string
+	// Changes compares results with earlier runs, by scenario id.
+	Changes map[string]Change
 	// Stopped says why the run was refused or cut short.
 	Stopped string
 
@@ -133,4 +139,4 @@ func (t Turn) Took() time.Duration {
 func (r *Run) Duration() time.Duration { return max(0, r.FinishedAt.Sub(r.StartedAt)) }
 
 // Partial reports whether the run covers only a part of the file.
-func (r *Run) Partial() bool { return len(r.Turns) < r.InFile }
+func (r *Run) Partial() bool { return len(r.Results()) < r.InFile }

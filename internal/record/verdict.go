@@ -103,6 +103,27 @@ func (v Verdict) Layers() []Layer {
 	})
 }
 
+// Masked returns the verdict with mask applied to every text that may quote Navi or an error.
+func (v Verdict) Masked(mask func(string) string) Verdict {
+	v.Failures, v.Rulings, v.Findings, v.Cleanup = slices.Clone(v.Failures), slices.Clone(v.Rulings), slices.Clone(v.Findings), slices.Clone(v.Cleanup)
+	texts := []*string{&v.Diverged, &v.Why, &v.Cause, &v.Paste, &v.Triage.Reason}
+	for i := range v.Failures {
+		texts = append(texts, &v.Failures[i].Text)
+	}
+	for i := range v.Rulings {
+		texts = append(texts, &v.Rulings[i].Evidence, &v.Rulings[i].Explanation)
+	}
+	for _, list := range [][]string{v.Findings, v.Cleanup} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
+	}
+	for _, text := range texts {
+		*text = mask(*text)
+	}
+	return v
+}
+
 // Errored returns the verdict for a turn that we could not test.
 func Errored(reason string) Verdict { return Verdict{Status: Error, Diverged: reason, Unsafe: true} }
 

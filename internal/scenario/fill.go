@@ -16,6 +16,9 @@ var (
 	globMeta = regexp.MustCompile(`[\\*?\[\]]`)
 )
 
+// Literal escapes text so that a plan leaves its braces as they are.
+func Literal(text string) string { return variable.ReplaceAllString(text, "{$0}") }
+
 // A filler fills one scenario's placeholders, in one pass, and notes those that it cannot.
 type filler struct {
 	vars     map[string]string

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -15,15 +16,16 @@ const maxUnknownIDs = 10
 
 // Selection chooses the scenarios of a run. The zero value chooses all.
 type Selection struct {
-	// IDs may be in any letter case.
-	IDs []string
+	// A scenario with any of the IDs or Tags, in any letter case, is chosen.
+	IDs, Tags []string
 }
 
 // Plan picks the selected scenarios and their ancestors, fills their
 // placeholders and decides the skips. It leaves the file unchanged.
 func (f *File) Plan(selection Selection, vars map[string]string, today time.Time) (Plan, error) {
-	asked, err := f.resolve(selection.IDs)
-	if err != nil {
+	tagged, untagged := f.tagged(selection.Tags)
+	asked, err := f.resolve(append(tagged, selection.IDs...))
+	if err = errors.Join(err, untagged); err != nil {
 		return Plan{}, err
 	}
 	ancestors := map[string]bool{}
@@ -54,6 +56,34 @@ func (f *File) Plan(selection Selection, vars map[string]string, today time.Time
 		return Plan{}, problems
 	}
 	return plan, nil
+}
+
+// Repeated returns the plan with each family in it n times.
+func (p Plan) Repeated(n int) Plan {
+	once := len(p.Steps)
+	p.Steps = slices.Repeat(p.Steps, max(n, 1))
+	for i := range p.Steps {
+		p.Steps[i].Attempt = i / once
+	}
+	return p
+}
+
+// tagged returns the ids that have any of the tags. A tag that nothing has is an error.
+func (f *File) tagged(wanted []string) (ids []string, err error) {
+	byTag := map[string][]string{}
+	for _, s := range f.Scenarios {
+		for _, tag := range s.Tags {
+			byTag[strings.ToLower(tag)] = append(byTag[strings.ToLower(tag)], s.ID)
+		}
+	}
+	for _, tag := range wanted {
+		found := byTag[strings.ToLower(tag)]
+		if found == nil {
+			return nil, fmt.Errorf("no scenario has the tag %.70q%s", tag, yamlfile.DidYouMean(tag, slices.Sorted(maps.Keys(byTag))))
+		}
+		ids = append(ids, found...)
+	}
+	return ids, nil
 }
 
 // resolve returns the wanted ids as the file spells them.

@@ -62,6 +62,8 @@ type Step struct {
 	Scenario Scenario `json:"scenario"`
 	// Family is the id of the thread's top-level scenario.
 	Family string `json:"family"`
+	// Attempt counts from zero, in a run that repeats its families.
+	Attempt int `json:"attempt,omitempty"`
 	// Added is set on an ancestor that was not asked for.
 	Added      bool     `json:"added,omitempty"`
 	Skip       SkipKind `json:"skip,omitempty"`
@@ -70,7 +72,8 @@ type Step struct {
 
 // Plan is what a run will do.
 type Plan struct {
-	// Steps are in file order, so a parent comes before its children.
+	// Steps are in file order, so a parent comes before its children. A plan
+	// that is repeated holds one attempt after another.
 	Steps []Step `json:"steps"`
 	// InFile is the number of scenarios in the whole file.
 	InFile int `json:"in_file"`

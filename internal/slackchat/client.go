@@ -23,6 +23,9 @@ const (
 
 // Client calls Slack with one token. It is safe for concurrent use.
 type Client struct {
+	// Impatient makes a failed or rate-limited call an error at once. Set it before use.
+	Impatient bool
+
 	wire *wire
 	api  *slack.Client
 
@@ -91,7 +94,7 @@ func (c *Client) persist(ctx context.Context, method string, retries int, call f
 			wait = retryPause << failed
 			failed++
 		}
-		if wait == 0 || wait >= time.Until(deadline) {
+		if c.Impatient || wait == 0 || wait >= time.Until(deadline) {
 			return failure
 		}
 		select {

@@ -1,0 +1,66 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+)
+
+// What is kept of a turn, in bytes.
+const (
+	maxReply  = 64 << 10
+	maxDetail = 16 << 10
+	// maxDetails bounds all the texts of a tree together, down to minDetail for each.
+	maxDetails = 1 << 20
+	minDetail  = 200
+)
+
+// CutMark ends a text that was cut.
+const CutMark = " [cut]"
+
+// Cut bounds text to limit bytes, mark included.
+func Cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:max(0, limit-len(CutMark))], "") + CutMark
+}
+
+// Redact returns the turn as it may be stored, shown or given to a model: with
+// its secrets masked, and then its long texts cut. No tool call is dropped.
+func (t Turn) Redact(mask func(string) string) Turn {
+	t.Sent, t.ChatError, t.TraceError = mask(t.Sent), mask(t.ChatError), mask(t.TraceError)
+	t.Reply = slices.Clone(t.Reply)
+	room := maxReply
+	for i := range t.Reply {
+		m := &t.Reply[i]
+		masked := mask(m.Text)
+		t.Masked = t.Masked || masked != m.Text
+		m.Text = Cut(masked, max(room, minDetail))
+		t.Cut, room = t.Cut || m.Text != masked, room-len(m.Text)
+		m.Buttons = edit(m.Buttons, func(b *Button) { b.ID, b.Label = mask(b.ID), mask(b.Label) })
+	}
+	room = maxDetails
+	clean := func(texts ...*string) {
+		for _, text := range texts {
+			*text = Cut(mask(*text), min(max(room, minDetail), maxDetail))
+			room -= len(*text)
+		}
+	}
+	t.Tree = edit(t.Tree, func(trace *Trace) {
+		clean(&trace.Agent, &trace.Status, &trace.Error)
+		trace.Calls = edit(trace.Calls, func(c *ToolCall) { clean(&c.Name, &c.Status, &c.Error, &c.Preview) })
+		trace.Delegations = edit(trace.Delegations, func(d *Delegation) { clean(&d.Requested, &d.Resolved, &d.Task) })
+		trace.Nodes = edit(trace.Nodes, func(n *Node) { clean(&n.Name) })
+		trace.Events = edit(trace.Events, func(e *Event) { clean(&e.Type, &e.Data) })
+	})
+	return t
+}
+
+// edit returns a changed copy of items.
+func edit[T any](items []T, change func(*T)) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		change(&items[i])
+	}
+	return items
+}
