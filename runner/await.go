@@ -1,0 +1,236 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
+	"navismoke/internal/scenario"
+)
+
+// phase is what a turn seems to be doing, by the last read of Slack.
+type phase int
+
+const (
+	working phase = iota
+	reacted       // it has a terminal reaction
+	paused        // it shows the approval button that its scenario expects
+	limited       // it has the rate limiter's answer and no reaction
+)
+
+// source is when Slack or the database was last read, and last seen to change.
+type source struct {
+	readAt, changedAt time.Time
+}
+
+// watch is the wait for one sent turn.
+//
+// Evidence counts as still only once a read has begun a quiet period after its
+// last known change. An event therefore schedules a read for the end of settle
+// rather than at once: that single read then also sees whatever followed the
+// event, even if the events for that are lost.
+type watch struct {
+	*run
+	index    int
+	box      *mailbox
+	mayPause bool
+	// before are the thread's root traces from before the send.
+	before []string
+
+	turn    evidence.Turn
+	traceID string
+	// claimSure is set once no other trace can compete for this turn; ambiguous, once one does.
+	claimSure, ambiguous bool
+
+	chat, trace source
+	// stirredAt is the time of the last event that is worth a read and has not had one.
+	stirredAt time.Time
+	urgent    bool
+	// deadline ends the timeout until there is a terminal reaction, and then the grace.
+	deadline, endedAt time.Time
+}
+
+func (r *run) watch(i int, box *mailbox) *watch {
+	turn := r.journal.Turn(i)
+	w := &watch{
+		run:       r,
+		index:     i,
+		box:       box,
+		mayPause:  slices.Contains(turn.Expectation.Ends, scenario.EndApproval),
+		before:    turn.Intent.Traces,
+		turn:      turn.Evidence,
+		traceID:   turn.TraceID,
+		claimSure: turn.TraceID != "",
+		chat:      source{readAt: time.Now()},
+		endedAt:   turn.EndedAt,
+	}
+	if w.turn.Wait == "" {
+		w.turn.Timeout, w.turn.Grace = r.Config.Run.Timeout, r.Config.Run.Grace
+		if turn.Scenario.Timeout > 0 {
+			w.turn.Timeout = turn.Scenario.Timeout
+		}
+	}
+	w.deadline = time.Now().Add(time.Until(turn.SentAt.Add(w.turn.Timeout)))
+	return w
+}
+
+// await returns when the turn's evidence is final, or ctx has ended.
+func (w *watch) await(ctx context.Context) error {
+	defer w.Inbox.close(w.box)
+	return pace.Await(ctx, w.box.wake, func() (time.Time, bool) {
+		w.heed()
+		if !time.Now().Before(w.chatDue()) {
+			w.readChat(ctx)
+		}
+		if !time.Now().Before(w.traceDue()) {
+			w.readTrace(ctx)
+		}
+		w.heed()
+		return pace.Earliest(w.chatDue(), w.traceDue()), w.finish(ctx)
+	})
+}
+
+// heed takes in the mailbox's news. While Navi is at work, its messages are not worth a read.
+func (w *watch) heed() {
+	n := w.Inbox.collect(w.box)
+	w.urgent = w.urgent || n.urgent
+	stirred := !w.stirredAt.IsZero()
+	if n.ending || n.wrote && (stirred || w.phase() != working) || n.streaming && (stirred || w.chatReady()) {
+		w.stirredAt = n.at
+	}
+}
+
+func (w *watch) phase() phase {
+	_, asks := w.turn.Button(w.Config.Navi.ApprovalButton)
+	switch {
+	case w.turn.Wait == evidence.Reacted:
+		return reacted
+	case asks && w.mayPause:
+		return paused
+	case len(w.turn.Reactions) == 0 && evidence.ContainsFold(w.turn.ReplyText(), w.Config.Navi.RateLimitText):
+		return limited
+	}
+	return working
+}
+
+func (w *watch) quiet() time.Duration {
+	if w.phase() == paused {
+		return w.Config.Run.ApprovalQuiet
+	}
+	return w.Config.Run.Settle
+}
+
+// chatReady reports whether Slack shows all that the phase calls for.
+func (w *watch) chatReady() bool {
+	if w.turn.ChatError != "" {
+		return false
+	}
+	if w.phase() != reacted {
+		return w.phase() != working
+	}
+	written := w.turn.ReplyText() != "" || w.turn.Streams(evidence.StreamErrored)
+	return written && !w.turn.Streams(evidence.StreamInProgress) && w.turn.Reaction() != ""
+}
+
+// traceReady reports whether the database shows all that the phase calls for.
+func (w *watch) traceReady() bool {
+	statuses := w.Config.Trace.Statuses
+	switch {
+	case w.ambiguous:
+		return w.phase() != limited
+	case w.turn.TraceError != "" || w.trace.readAt.IsZero():
+		return false
+	case w.phase() == limited:
+		return w.traceID == ""
+	case w.phase() == paused:
+		return w.turn.Tree != nil && len(statuses.Unfinished(w.turn.Tree)) == 0
+	}
+	return statuses.Stopped(w.turn.Tree)
+}
+
+func (w *watch) ready() bool { return w.chatReady() && w.traceReady() }
+
+func (w *watch) chatStillAt() time.Time { return w.chat.changedAt.Add(w.quiet()) }
+
+func (w *watch) traceStillAt() time.Time {
+	return pace.Latest(w.trace.changedAt, w.chat.changedAt).Add(w.quiet())
+}
+
+// limit is when the wait gives up. Evidence that came in time gets its quiet period.
+func (w *watch) limit() time.Time {
+	if w.ready() {
+		return pace.Latest(w.deadline, pace.Earliest(w.traceStillAt(), w.deadline.Add(2*w.quiet())))
+	}
+	return w.deadline
+}
+
+func (w *watch) chatDue() time.Time {
+	if w.urgent || w.unanswered() && w.chat.readAt.Before(w.pickup.downAt()) {
+		return w.chat.readAt
+	}
+	due := w.chat.readAt.Add(w.silence)
+	if w.turn.ChatError != "" {
+		due = w.chat.readAt.Add(w.retryDelay())
+	}
+	if !w.stirredAt.IsZero() {
+		due = pace.Earliest(due, w.stirredAt.Add(w.Config.Run.Settle))
+	} else if w.chatReady() && w.chat.readAt.Before(w.chatStillAt()) {
+		due = pace.Earliest(due, w.chatStillAt())
+	}
+	return soonest(due, w.chat, w.limit())
+}
+
+// traceDue leaves the database alone until the turn may be over.
+func (w *watch) traceDue() time.Time {
+	if w.phase() == working && w.stirredAt.IsZero() {
+		return w.chatDue().Add(time.Hour)
+	}
+	due := w.trace.readAt.Add(w.Config.Trace.PollInterval)
+	if w.traceReady() {
+		due = soonest(due, w.trace, w.traceStillAt())
+	}
+	return soonest(due, w.trace, w.limit())
+}
+
+// soonest brings due forward to a moment at which s must be read and has not been.
+func soonest(due time.Time, s source, moment time.Time) time.Time {
+	if s.readAt.Before(moment) {
+		return pace.Earliest(due, moment)
+	}
+	return due
+}
+
+func (w *watch) unanswered() bool { return len(w.turn.Reactions) == 0 && len(w.turn.Reply) == 0 }
+
+// finish ends the wait if the evidence has settled or the time is up.
+func (w *watch) finish(ctx context.Context) bool {
+	settled := w.ready() && w.stirredAt.IsZero() && !w.urgent &&
+		!w.chat.readAt.Before(w.chatStillAt()) && !w.trace.readAt.Before(w.traceStillAt())
+	silent := w.pickup.down() && w.unanswered() && !w.chat.readAt.Before(w.pickup.downAt())
+	expired := !w.chat.readAt.Before(w.limit()) && (w.phase() == working || !w.trace.readAt.Before(w.limit()))
+	if !settled && !silent && !expired {
+		return false
+	}
+	if w.phase() == working {
+		w.readTrace(ctx)
+	}
+	switch {
+	case w.phase() == reacted:
+		running := !w.Config.Trace.Statuses.Stopped(w.turn.Tree) || w.trace.readAt.Before(w.trace.changedAt.Add(w.quiet()))
+		w.turn.Overdue = w.turn.Overdue || !settled && running && w.turn.Tree != nil && w.turn.TraceError == ""
+		w.turn.Complete = settled && !w.ambiguous && !w.turn.Streams(evidence.StreamErrored)
+	case w.phase() == paused && (settled || w.turn.TraceError != ""):
+		// With the database out, the stop is unproven rather than late.
+		w.turn.Wait = evidence.Paused
+	case silent:
+		w.turn.Wait, w.turn.Timeout = evidence.Silent, w.Config.Run.PickupTimeout
+	default:
+		w.turn.Wait = evidence.TimedOut
+	}
+	if w.endedAt.IsZero() {
+		w.endedAt = time.Now()
+	}
+	return true
+}

@@ -1,0 +1,129 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
+	"navismoke/internal/record"
+)
+
+// lastReadTime is what a read is allowed even when the turn's time is up.
+const lastReadTime = 15 * time.Second
+
+func (w *watch) readContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithDeadline(ctx, pace.Latest(w.deadline, time.Now().Add(lastReadTime)))
+}
+
+// readChat refreshes the reactions and the reply.
+func (w *watch) readChat(ctx context.Context) {
+	ctx, cancel := w.readContext(ctx)
+	defer cancel()
+	w.chat.readAt, w.urgent = time.Now(), false
+	// A change is dated by its event only if the read waited for settle after that.
+	dated := !w.stirredAt.IsZero() && !w.chat.readAt.Before(w.stirredAt.Add(w.Config.Run.Settle))
+	w.chat.changedAt, w.stirredAt = pace.Latest(w.chat.changedAt, w.stirredAt), time.Time{}
+
+	seen, err := w.observe(ctx, w.turn)
+	if err != nil {
+		w.turn.ChatError = err.Error()
+		return
+	}
+	if !dated && (!slices.Equal(seen.Terminal(), w.turn.Terminal()) || !reflect.DeepEqual(seen.Reply, w.turn.Reply)) {
+		w.chat.changedAt = time.Now()
+	}
+	w.turn = seen
+	if w.turn.Reaction() != "" && (w.turn.Wait == "" || w.turn.Wait == evidence.Paused) {
+		w.turn.Wait, w.deadline = evidence.Reacted, time.Now().Add(w.turn.Grace)
+	}
+}
+
+// observe returns turn with what Slack now shows between its message and our next.
+func (r *run) observe(ctx context.Context, turn evidence.Turn) (evidence.Turn, error) {
+	thread, err := r.Chat.Thread(ctx, turn.ThreadTS)
+	if err != nil {
+		return turn, err
+	}
+	at := slices.IndexFunc(thread, func(m evidence.Message) bool { return m.TS == turn.TS })
+	if at < 0 {
+		return turn, errors.New("our message is not in its thread; someone may have deleted it")
+	}
+	r.posts.see(thread[len(thread)-1].TS)
+	turn.Reactions, turn.Reply, turn.Bystanders, turn.ChatError = thread[at].ReactionsBy(r.setup.NaviID), nil, nil, ""
+	turn.Masked, turn.Cut = false, false
+	for _, m := range thread[at+1:] {
+		if r.posts.isOurs(m.TS) {
+			break
+		}
+		if m.User == r.setup.NaviID {
+			m.Source, m.Reactions = "", nil
+			turn.Reply = append(turn.Reply, m)
+		} else if m.User != "" && !slices.Contains(turn.Bystanders, m.User) {
+			turn.Bystanders = append(turn.Bystanders, m.User)
+		}
+	}
+	r.pickup.observe(turn)
+	return turn, nil
+}
+
+// readTrace refreshes the tree, claiming it first if need be.
+func (w *watch) readTrace(ctx context.Context) {
+	ctx, cancel := w.readContext(ctx)
+	defer cancel()
+	first := w.trace.readAt.IsZero()
+	w.trace.readAt = time.Now()
+	if w.ambiguous {
+		return
+	}
+	tree, err := w.findTree(ctx)
+	if err != nil {
+		w.turn.TraceError = err.Error()
+		return
+	}
+	if first || !reflect.DeepEqual(tree, w.turn.Tree) {
+		w.trace.changedAt = time.Now()
+	}
+	w.turn.Tree, w.turn.TraceError = tree, ""
+}
+
+func (w *watch) findTree(ctx context.Context) (evidence.Tree, error) {
+	// A second trace can trail the first, as when Navi handles one message twice,
+	// so the read that would settle the turn looks for one. After a person has
+	// written in the thread, a second one is to be expected.
+	settling := !w.claimSure && len(w.turn.Bystanders) == 0 && !w.trace.readAt.Before(w.traceStillAt())
+	if w.traceID == "" || settling {
+		if err := w.claim(ctx); err != nil || w.traceID == "" {
+			return nil, err
+		}
+	}
+	return w.Traces.Tree(ctx, w.traceID)
+}
+
+// claim takes the one root trace of the thread that was not there before the send.
+func (w *watch) claim(ctx context.Context) error {
+	roots, err := w.Traces.Roots(ctx, w.turn.ThreadTS)
+	if err != nil {
+		return err
+	}
+	roots = slices.DeleteFunc(roots, func(id string) bool { return slices.Contains(w.before, id) })
+	if len(roots) > 1 {
+		w.ambiguous, w.turn.Tree = true, nil
+		return fmt.Errorf("%d root traces could be this turn's (%s), so none was judged; Navi may have handled the message twice",
+			len(roots), strings.Join(roots[:2], ", "))
+	}
+	if len(roots) == 1 && w.traceID == "" {
+		w.setTrace(roots[0])
+	}
+	return nil
+}
+
+func (w *watch) setTrace(id string) {
+	w.traceID = id
+	w.journal.Record(record.Event{Kind: record.TurnClaimed, Turn: w.index, Text: id})
+}

@@ -1,0 +1,180 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+	"navismoke/judge"
+)
+
+// limiterRetries is how often a turn is sent again after Navi's limiter turned it away.
+const limiterRetries = 3
+
+// family is a top-level turn and the turns in its thread, played in file order.
+type family struct {
+	*run
+	rank  int
+	turns []int
+	// placed tells the dispatcher that the next family may start.
+	placed func()
+
+	thread  evidence.TS
+	earlier []evidence.Turn
+	// blocked is why no further turn may enter the thread.
+	blocked string
+	// barred says, by scenario id, why that scenario's descendants may not be sent.
+	barred map[string]string
+}
+
+// play sends under the sending context, which a silent Navi ends early, and
+// does all else under ctx.
+func (f *family) play(ctx, sending context.Context) {
+	for _, i := range f.turns {
+		if ctx.Err() != nil {
+			return
+		}
+		turn := f.journal.Turn(i)
+		if turn.Stage == record.Judged {
+			f.recall(i, turn)
+		} else if verdict, skip := f.skip(turn); skip {
+			f.conclude(i, verdict)
+		} else {
+			f.take(ctx, sending, i)
+		}
+	}
+}
+
+// recall takes up a turn that was judged before a restart.
+func (f *family) recall(i int, turn record.Turn) {
+	switch {
+	case turn.Evidence.Wait != "":
+		f.watches[i] = f.watchAgain(i)
+		f.advance(turn.Scenario.ID, turn.Evidence, turn.Verdict)
+	case turn.Evidence.Sent != "" && len(turn.Limited) <= limiterRetries:
+		f.blocked = turn.Scenario.ID + " may still be running in this thread"
+	default:
+		f.bar(turn.Scenario, turn.Verdict)
+	}
+}
+
+func (f *family) skip(turn record.Turn) (record.Verdict, bool) {
+	switch barred := f.barred[turn.Scenario.InThreadOf]; {
+	case turn.Stage != record.Pending:
+		return record.Verdict{}, false
+	case turn.Skip != "":
+		return record.Skipped(turn.Skip, turn.SkipReason), true
+	case f.pickup.down():
+		return record.Skipped(scenario.SkipBlocked, errSilent.Error()), true
+	case f.blocked != "":
+		return record.Skipped(scenario.SkipBlocked, "blocked: "+f.blocked), true
+	case barred != "":
+		return record.Skipped(scenario.SkipBlocked, "blocked: "+barred), true
+	}
+	return record.Verdict{}, false
+}
+
+// take plays one turn and hands its evidence to the judge.
+func (f *family) take(ctx, sending context.Context, i int) {
+	w, err := f.exchange(ctx, sending, i)
+	switch {
+	case ctx.Err() != nil:
+		return
+	case errors.Is(err, errSilent):
+		f.conclude(i, record.Skipped(scenario.SkipBlocked, err.Error()))
+		return
+	case err != nil:
+		if turn := f.journal.Turn(i); turn.Stage != record.Pending {
+			f.blocked = turn.Scenario.ID + " may still be running in this thread"
+		}
+		f.conclude(i, record.Errored(err.Error()))
+		return
+	}
+	f.watches[i] = w
+	c := f.caseOf(i, f.earlier)
+	f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
+	f.judging.Go(func() {
+		if verdict, ok := f.verdict(ctx, c); ok {
+			f.recordVerdict(i, c.Turn, w.endedAt, verdict)
+		}
+	})
+}
+
+// exchange sends a turn and waits for it, again if Navi's limiter turns it away.
+func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
+	for len(f.journal.Turn(i).Limited) <= limiterRetries {
+		box, err := f.send(ctx, sending, i)
+		if err != nil {
+			return nil, err
+		}
+		f.placed()
+		w := f.watch(i, box)
+		f.pickup.sent(w.turn)
+		if err := w.await(ctx); err != nil {
+			return nil, err
+		}
+		if w.phase() != limited || w.traceID != "" {
+			return w, nil
+		}
+		if !w.ready() {
+			return nil, fmt.Errorf("Navi's rate limiter answered, and we could not confirm that the turn never ran: %s%s",
+				w.turn.TraceError, w.turn.ChatError)
+		}
+		f.pacer.Slow()
+		f.journal.Record(record.Event{Kind: record.TurnLimited, Turn: i})
+	}
+	return nil, fmt.Errorf("Navi's rate limiter turned this message away %d times; raise run.send_gap", limiterRetries+1)
+}
+
+// advance notes what a collected turn means for the turns after it.
+func (f *family) advance(id string, turn evidence.Turn, verdict record.Verdict) {
+	f.thread = turn.ThreadTS
+	f.earlier = append(f.earlier, turn)
+	switch {
+	case turn.Wait == evidence.Paused:
+		f.blocked = id + " is waiting for approval in this thread"
+	case !turn.Complete:
+		f.blocked = id + " never completed, and its late evidence would be credited to the next turn"
+	case verdict.Unsafe:
+		f.barred[id] = id + " went wrong, so a follow-up could act on the wrong thing"
+	}
+}
+
+// conclude records the verdict of a turn that has no evidence.
+func (f *family) conclude(i int, verdict record.Verdict) {
+	decide(f.journal, i, verdict)
+	f.bar(f.journal.Turn(i).Scenario, verdict)
+}
+
+func (f *family) bar(s scenario.Scenario, verdict record.Verdict) {
+	switch inherited := f.barred[s.InThreadOf]; {
+	case inherited != "":
+		f.barred[s.ID] = inherited
+	case verdict.Status == record.Skip:
+		f.barred[s.ID] = s.ID + " was not sent"
+	default:
+		f.barred[s.ID] = s.ID + " could not be tested"
+	}
+}
+
+func (r *run) caseOf(i int, earlier []evidence.Turn) judge.Case {
+	turn := r.journal.Turn(i)
+	return judge.Case{Scenario: turn.Scenario, Expectation: turn.Expectation, Turn: r.watches[i].turn, Earlier: earlier}
+}
+
+// verdict judges a case. When ctx ends first, only a failure is worth keeping:
+// anything else says no more than that the model was interrupted.
+func (r *run) verdict(ctx context.Context, c judge.Case) (verdict record.Verdict, ok bool) {
+	r.judgeSlots <- struct{}{}
+	defer func() { <-r.judgeSlots }()
+	verdict = r.Judge.Verdict(ctx, c)
+	return verdict, ctx.Err() == nil || verdict.Status == record.Fail
+}
+
+func (r *run) recordVerdict(i int, turn evidence.Turn, endedAt time.Time, verdict record.Verdict) {
+	r.journal.Record(record.Event{Kind: record.TurnJudged, Turn: i, Evidence: &turn, EndedAt: endedAt.UTC(), Verdict: &verdict})
+}

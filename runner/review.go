@@ -1,0 +1,171 @@
+package runner
+
+import (
+	"context"
+	"reflect"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+)
+
+// reviewLimit bounds the families reviewed at once.
+const reviewLimit = 8
+
+// review looks at every turn once more before the report, since rows arrive
+// late, and judges again what changed.
+func (r *run) review(ctx context.Context, families []*family, stale map[string]bool) {
+	// One grace serves all failed reads, so that an outage is sat through once.
+	outageEnd := time.Now().Add(r.Config.Run.Grace)
+	r.eachWatch(ctx, families, func(w *watch, earlier []evidence.Turn) {
+		if w.lookAgain(ctx, outageEnd) {
+			r.rejudge(ctx, w, earlier)
+		}
+	})
+	if matched := r.matchBySender(ctx, stale); matched != nil {
+		r.eachWatch(ctx, families, func(w *watch, earlier []evidence.Turn) {
+			if w == matched {
+				r.rejudge(ctx, w, earlier)
+			}
+		})
+	}
+}
+
+func (r *run) eachWatch(ctx context.Context, families []*family, visit func(w *watch, earlier []evidence.Turn)) {
+	var group errgroup.Group
+	group.SetLimit(reviewLimit)
+	for _, f := range families {
+		group.Go(func() error {
+			var earlier []evidence.Turn
+			for _, i := range f.turns {
+				if w := r.watches[i]; w != nil && ctx.Err() == nil {
+					visit(w, earlier)
+					earlier = append(earlier, w.turn)
+				}
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+}
+
+// watchAgain rebuilds the watch of a turn that was judged before a restart.
+// Events have been missed since, so the review reads its thread.
+func (r *run) watchAgain(i int) *watch {
+	w := r.watch(i, r.open(r.journal.Turn(i).Evidence))
+	w.urgent, w.trace.readAt = true, time.Now()
+	r.Inbox.close(w.box)
+	return w
+}
+
+// lookAgain refreshes a judged turn's evidence, and reports whether it changed.
+func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
+	before := w.turn
+	w.claimSure, w.deadline = true, outageEnd
+	w.heed()
+	if w.urgent || !w.stirredAt.IsZero() || before.Wait == evidence.Paused || before.ChatError != "" {
+		w.readChat(ctx)
+	}
+	w.readTrace(ctx)
+	if reflect.DeepEqual(before, w.turn) {
+		return false
+	}
+	if w.turn.ChatError == "" && w.turn.TraceError == "" {
+		w.deadline = time.Now().Add(w.turn.Grace)
+	}
+	if before.Wait == evidence.Reacted && !w.outOfTime() || before.Wait == evidence.Paused {
+		return w.await(ctx) == nil && !reflect.DeepEqual(before, w.turn)
+	}
+	return true
+}
+
+// outOfTime reports whether the turn failed with evidence still missing at its deadline.
+func (w *watch) outOfTime() bool {
+	turn := w.journal.Turn(w.index)
+	return turn.Verdict.Status == record.Fail && !turn.Evidence.Complete && turn.Evidence.Wait != evidence.Paused
+}
+
+// rejudge replaces a verdict. A failure gives way neither to a read that failed
+// nor to evidence that came after its deadline, or the result would depend on
+// how long the rest of the run took.
+func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
+	old := r.journal.Turn(w.index)
+	verdict, ok := r.verdict(ctx, r.caseOf(w.index, earlier))
+	switch {
+	case !ok || ctx.Err() != nil:
+		return
+	case old.Verdict.Status != record.Fail || verdict.Status == record.Fail || w.turn.BySender:
+	case verdict.Status == record.Error:
+		return
+	case w.outOfTime():
+		old.Verdict.Findings = append(slices.Clone(old.Verdict.Findings), "the missing evidence arrived later, after its deadline")
+		r.recordVerdict(w.index, old.Evidence, old.EndedAt, old.Verdict)
+		return
+	}
+	if verdict.Status != old.Verdict.Status && !w.turn.BySender {
+		verdict.Findings = append(verdict.Findings, "the evidence changed after the turn had settled, so it was judged again")
+	}
+	r.recordVerdict(w.index, w.turn, w.endedAt, verdict)
+}
+
+// senderTraces returns the ids of the test user's traces from before the run.
+// It returns nil, which turns the sender fallback off, if they cannot be known.
+func (r *run) senderTraces(ctx context.Context) map[string]bool {
+	if r.Config.Trace.SenderEmail == "" || r.posts.begun() {
+		return nil
+	}
+	roots, err := r.Traces.RootsBySender(ctx, r.Config.Trace.SenderEmail)
+	if err != nil {
+		r.journal.Note("Matching traces by sender was off for this run: " + err.Error())
+		return nil
+	}
+	stale := make(map[string]bool, len(roots))
+	for _, root := range roots {
+		stale[root.ID] = true
+	}
+	return stale
+}
+
+// matchBySender gives the one turn without a trace the test user's one new trace
+// that no turn accounts for, and returns that turn's watch.
+func (r *run) matchBySender(ctx context.Context, stale map[string]bool) *watch {
+	w := r.soleUntraced()
+	if stale == nil || w == nil || w.turn.Wait != evidence.Reacted || w.turn.TraceError != "" || ctx.Err() != nil {
+		return nil
+	}
+	roots, err := r.Traces.RootsBySender(ctx, r.Config.Trace.SenderEmail)
+	if err != nil {
+		r.journal.Note("Matching traces by sender was not possible: " + err.Error())
+		return nil
+	}
+	roots = slices.DeleteFunc(roots, func(root evidence.Root) bool {
+		ours := r.posts.isOurs(root.ThreadTS) && root.ThreadTS != w.turn.TS || root.ThreadTS == w.turn.ThreadTS
+		return stale[root.ID] || ours
+	})
+	if len(roots) != 1 {
+		return nil
+	}
+	w.setTrace(roots[0].ID)
+	w.turn.BySender, w.deadline = true, time.Now().Add(w.turn.Grace)
+	if w.readTrace(ctx); w.await(ctx) != nil {
+		return nil
+	}
+	return w
+}
+
+// soleUntraced returns the watch of the only turn that may have run and has no trace.
+func (r *run) soleUntraced() *watch {
+	var untraced []*watch
+	for i, w := range r.watches {
+		if turn := r.journal.Turn(i); turn.Evidence.Sent != "" && turn.TraceID == "" {
+			untraced = append(untraced, w)
+		}
+	}
+	if len(untraced) != 1 {
+		return nil
+	}
+	return untraced[0]
+}

@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/scenario"
+)
+
+// In each case A has its verdict long before B, at 100 s, lets the run end.
+func TestEvidenceIsReadAgainBeforeTheReport(t *testing.T) {
+	after := func(first, then func(*act)) func(*act) {
+		return func(a *act) { first(a); time.Sleep(60 * sec); then(a) }
+	}
+	stops := func(a *act) { a.work(0); a.ask() }
+	for name, c := range map[string]struct {
+		script   func(*act)
+		approval bool
+		want     string
+	}{
+		"a late write":      {after(answers(0), func(a *act) { a.call("git_push", "ok") }), false, "fail pass"},
+		"a late failure":    {after(answers(0), func(a *act) { a.status("error") }), false, "fail pass"},
+		"a late harmless":   {after(answers(0), func(a *act) { a.call("search", "ok") }), false, "pass pass"},
+		"running again":     {after(answers(0), func(a *act) { a.status("running") }), false, "fail pass"},
+		"a late cross":      {after(answers(0), func(a *act) { a.react(naviID, evidence.Failed) }), false, "fail pass"},
+		"a late good end":   {after(hangs, func(a *act) { a.say("done"); a.end(evidence.Succeeded, "ok") }), false, "fail pass"},
+		"a stop that holds": {stops, true, "pass pass"},
+		"a stop that went on, unannounced": {after(stops, func(a *act) {
+			a.with(func() { a.deaf = true })
+			a.react(naviID, evidence.Succeeded)
+		}), true, "fail pass"},
+		"a trace that ends after grace": {after(
+			func(a *act) { a.work(0); a.say("done"); a.react(naviID, evidence.Succeeded) },
+			func(a *act) { a.status("ok") }), false, "fail pass"},
+		"a trace that starts after grace": {after(
+			func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) },
+			func(a *act) { a.trace(a.thread); a.status("ok") }), false, "fail pass"},
+		"the database is back": {after(
+			func(a *act) { a.with(func() { a.dbErr = errOutage }); answers(0)(a) },
+			func(a *act) { a.with(func() { a.dbErr = nil }) }), false, "pass pass"},
+		"the database is gone": {after(answers(0), func(a *act) { a.with(func() { a.dbErr = errOutage }) }), false, "error error"},
+		"a failure outlives the database": {after(
+			func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) },
+			func(a *act) { a.with(func() { a.dbErr = errOutage }) }), false, "fail error"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.scripts["A"], w.scripts["B"] = c.script, answers(100*sec)
+				steps := plan("A", "B")
+				steps[0].Scenario.ForbidTools, steps[0].Scenario.Timeout = []string{"git_*"}, 40*sec
+				if c.approval {
+					steps[0].Scenario.Ends = []scenario.Ending{scenario.EndApproval}
+				}
+				w.play(steps, c.want)
+			})
+		})
+	}
+}
+
+func TestTheSenderFallback(t *testing.T) {
+	misfiles := func(a *act) {
+		a.trace("1.000001")
+		a.say("done")
+		a.end(evidence.Succeeded, "ok")
+	}
+	untraced := func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) }
+	for name, c := range map[string]struct {
+		a, b  func(*act)
+		email string
+		want  string
+	}{
+		"one turn, one candidate": {misfiles, answers(0), "qa@example.com", "pass pass"},
+		"off without an address":  {misfiles, answers(0), "", "fail pass"},
+		"only a stale candidate":  {untraced, answers(0), "qa@example.com", "fail pass"},
+		"two turns":               {misfiles, untraced, "qa@example.com", "fail fail"},
+		"two candidates":          {func(a *act) { a.trace("2.000002"); misfiles(a) }, answers(0), "qa@example.com", "fail pass"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.traces = []*storedTrace{{"0.000001", evidence.Tree{{ID: "stale", Status: "ok"}}}}
+				w.cfg.Trace.SenderEmail, w.scripts["A"], w.scripts["B"] = c.email, c.a, c.b
+				run := w.play(plan("A", "B"), c.want)
+				w.wantSends("A@0s B@3s")
+				if c.want == "pass pass" {
+					w.wantText(strings.Join(run.Turns[0].Verdict.Findings, ""), "sender")
+				}
+			})
+		})
+	}
+}
