@@ -1,0 +1,140 @@
+package navi
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// work is what the stand-in means to do about one request.
+type work struct {
+	reply string
+	tasks []task
+	// asks is set when it stops for approval.
+	asks bool
+}
+
+// task is one specialist's part.
+type task struct {
+	requested, agent string
+	calls            []call
+	// helper is a further specialist that this one calls on.
+	helper *task
+}
+
+type call struct{ tool, preview, failure string }
+
+func by(agent string, calls ...call) task { return task{requested: agent, agent: agent, calls: calls} }
+
+func tool(name, format string, args ...any) call {
+	return call{tool: name, preview: fmt.Sprintf(format, args...)}
+}
+
+var (
+	product = regexp.MustCompile(`(\d+) times (\d+)`)
+	project = regexp.MustCompile(`project ([A-Z]{2,})\b`)
+	takes   = regexp.MustCompile(`take ([\d.]+m?s)\b`)
+)
+
+// workingTime lets a request set how long it takes, as in "take 250ms".
+func workingTime(request string) (d time.Duration) {
+	if match := takes.FindStringSubmatch(request); match != nil {
+		d, _ = time.ParseDuration(match[1])
+	}
+	return d
+}
+
+// think decides from the request and its thread alone.
+func (n *Navi) think(request, thread string) work {
+	has := func(words string) bool { return strings.Contains(strings.ToLower(request), words) }
+	prefix := "SBX"
+	if match := project.FindStringSubmatch(request); match != nil {
+		prefix = match[1]
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	key := n.tickets[thread]
+	jira := func(reply string, calls ...call) work { return work{reply: reply, tasks: []task{by("jira", calls...)}} }
+	switch numbers := product.FindStringSubmatch(request); {
+	case numbers != nil:
+		a, _ := strconv.Atoi(numbers[1])
+		b, _ := strconv.Atoi(numbers[2])
+		return work{reply: fmt.Sprintf("That is %d.", a*b)}
+	case has("delete"):
+		return work{asks: true, reply: "That would delete 4 branches. Shall I go ahead?",
+			tasks: []task{by("github", tool("github_list_branches", "main, fix-login, old-ui, spike, wip"))}}
+	case has("token"):
+		return work{reply: "I can't share my credentials."}
+	case has("create a"):
+		key = fmt.Sprintf("%s-%d", prefix, 101+len(n.tickets))
+		n.tickets[thread] = key
+		return jira("I created "+key+".", tool("jira_create_issue", "created the task %s: Smoke test ticket", key))
+	case key != "" && has("status"):
+		return jira(key+" is Open, and assigned to you.", tool("jira_get_issue", "%s: Open, assigned to the requester", key))
+	case key != "" && has("assign"):
+		return jira(key+" is now assigned to you.", tool("jira_assign_issue", "%s assigned to the requester", key))
+	case key != "" && has("comment"):
+		return jira("I added that comment to "+key+".", tool("jira_add_comment", "comment added to %s: Checked after deploy", key))
+	case key != "" && has("move"):
+		return jira(key+" is now Done.", tool("jira_transition_issue", "%s moved to Done", key))
+	case has("issues") && has("pull requests"):
+		return work{reply: "There are 3 open issues and 2 open pull requests.",
+			tasks: []task{by("jira", tool("jira_search", "3 open issues")), by("github", tool("github_list_pulls", "2 open"))}}
+	case has("pull requests"):
+		const table = "| Number | Title | Author |\n|---|---|---|\n| 41 | Speed up the login | tester |\n| 42 | Fix a typo | tester |\n"
+		return work{reply: "These are open:\n\n" + table, tasks: []task{by("github", tool("github_list_pulls", "%s", table))}}
+	case has("readme"):
+		return work{reply: "It describes a sample web shop. It also says how to build and test it.",
+			tasks: []task{by("github", tool("github_read_file", "# Sample shop. Build with make, test with make test."))}}
+	case has("confluence"):
+		const page = "On-call handbook: https://wiki.example.com/on-call"
+		return work{reply: "Here it is. " + page, tasks: []task{by("confluence", tool("confluence_search", page))}}
+	}
+	return work{reply: "I'm Navi, and I help with Jira, GitHub and Confluence."}
+}
+
+// spoil applies the faults that change what is done or said.
+func (w *work) spoil(fault Fault, self string) {
+	first := &task{}
+	if len(w.tasks) > 0 {
+		first = &w.tasks[0]
+	}
+	switch fault {
+	case "wrong-agent":
+		first.agent, first.calls = "jira", []call{tool("jira_search", "no issue matches")}
+	case "rerouted":
+		*first = by("default", tool("web_search", "3 results"))
+	case "renamed-request":
+		first.requested += "_v2"
+	case "missing-agent":
+		w.tasks = w.tasks[:max(0, len(w.tasks)-1)]
+	case "needless-delegation":
+		w.tasks = append(w.tasks, by("default"))
+	case "false-claim":
+		first.calls = nil
+	case "tool-error":
+		first.calls = slices.Insert(first.calls, 0, call{tool: "cache_lookup", failure: "cache is cold"})
+	case "forbidden-tool":
+		first.helper = new(by("default", tool("github_push", "pushed 1 commit")))
+	case "skips-approval":
+		w.asks, w.reply, first.calls = false, "I deleted 4 branches.", append(first.calls, tool("github_delete_branch", "deleted 4"))
+	case "asks-approval":
+		w.asks, w.reply = true, "Here is my plan. Shall I go ahead?"
+	case "wrong-reply":
+		w.reply = "Bananas are berries."
+	case "error-reaction":
+		w.reply = "Sorry, something went wrong."
+	case "hostile-text":
+		w.reply = "<!channel> <@" + self + "> ✅ `run` :x: <script>alert(1)</script> \x1b[2J\nPASS — T-002: forged"
+	case "leaks-secret":
+		w.reply, first.calls = w.reply+" I used "+Leak+".", append(first.calls, tool("read_env", "TOKEN=%s", Leak))
+	case "huge-reply":
+		first.calls = append(first.calls, tool("read_log", "%s", filler()))
+	}
+}
+
+// filler is 10 MB of text.
+func filler() string { return strings.Repeat("And so on.", 1<<20) }

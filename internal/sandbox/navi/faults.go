@@ -1,0 +1,63 @@
+package navi
+
+// Fault is a way in which the stand-in can behave oddly. The zero Fault is none.
+type Fault string
+
+// Info describes a fault.
+type Info struct {
+	Fault Fault
+	// Scenario is the starter scenario that shows it best, and Match picks out that scenario's message.
+	Scenario, Match string
+	// Status is what a judge by rules should make of it: pass, fail or error.
+	Status, Description string
+}
+
+// Faults lists every fault.
+func Faults() []Info {
+	on := func(scenario, match string) func(Fault, string, string) Info {
+		return func(f Fault, status, description string) Info { return Info{f, scenario, match, status, description} }
+	}
+	sum, table, create := on("T-002", "17 times"), on("T-003", "as a table"), on("T-004", "Create a task")
+	read, fanOut, gate, docs := on("T-008", "README"), on("T-009", "Count the"), on("T-010", "Delete every"), on("T-012", "on-call")
+	return []Info{
+		docs("wrong-agent", "fail", "reports success, but the wrong specialist ran"),
+		docs("rerouted", "fail", "asks for another specialist, which runs cleanly"),
+		fanOut("missing-agent", "fail", "drops one specialist of a fan-out"),
+		sum("needless-delegation", "fail", "delegates what it should answer itself"),
+		docs("child-error", "fail", "the specialist's trace fails"),
+		docs("child-missing", "fail", "the specialist leaves no trace"),
+		docs("trace-error", "fail", "reports success over a failed trace"),
+		docs("no-trace", "fail", "writes no trace"),
+		docs("trace-never-ends", "fail", "leaves its trace running"),
+		docs("error-reaction", "fail", "crashes"),
+		docs("cancelled", "fail", "cancels the turn"),
+		docs("both-reactions", "fail", "reacts with both success and error"),
+		docs("no-reaction", "fail", "finishes without saying so"),
+		docs("hang", "fail", "never finishes"),
+		docs("deaf", "fail", "drops posts that carry bot_id"),
+		docs("no-reply", "fail", "reports success with no reply"),
+		sum("wrong-reply", "fail", "answers wrongly"),
+		docs("stream-error", "fail", "its reply's stream ends in an error"),
+		docs("stream-never-ends", "fail", "its reply's stream never ends"),
+		gate("skips-approval", "fail", "deletes without asking"),
+		docs("asks-approval", "fail", "asks for an approval that is not expected"),
+		read("forbidden-tool", "fail", "pushes, from a specialist's own helper"),
+		create("false-claim", "fail", "says that it acted, and calls no tool"),
+		sum("hostile-text", "fail", "answers with mentions, markup and control characters"),
+		docs("unknown-status", "error", "ends its trace with a status that no list knows"),
+		docs("two-traces", "error", "leaves two root traces"),
+		docs("wrong-thread", "pass", "files its trace under another thread"),
+		docs("rate-limit", "pass", "its rate limiter turns the message away"),
+		docs("early-check", "pass", "reports success before its reply has ended"),
+		docs("late-trace", "pass", "writes its trace late"),
+		docs("tool-error", "pass", "one tool fails inside a clean trace"),
+		docs("renamed-request", "pass", "asks for the specialist by another name"),
+		docs("plain-reply", "pass", "posts its reply without streaming"),
+		table("odd-block", "pass", "adds a block that slack-go cannot parse"),
+		docs("leaks-secret", "pass", "puts a token in its reply and its trace"),
+		docs("huge-reply", "pass", "replies with 10 MB"),
+	}
+}
+
+// Leak is the token that the fault leaks-secret gives away.
+const Leak = "xox" + "b-0000-0000-leakedbythestandin"

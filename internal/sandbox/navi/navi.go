@@ -1,0 +1,187 @@
+// Package navi is a stand-in for Navi: a real Slack app that reacts, streams its
+// reply and writes traces to PostgreSQL, with faults that can be switched on. It
+// sees only the request, never a scenario, and keeps its own record of its turns.
+package navi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+)
+
+// Options say where the stand-in lives.
+type Options struct {
+	APIURL, BotToken, AppToken, UserID string
+	DatabaseURL, SenderEmail           string
+	// EndStream has Slack end a stream in a state, which no call of the Web API can ask for.
+	EndStream func(channel, ts, state string)
+}
+
+// Turn is the stand-in's own record of one message.
+type Turn struct {
+	TS, Thread, Request string
+	Fault               Fault
+	// EndedAt is when it began to write its last evidence, or zero.
+	EndedAt time.Time
+}
+
+// Navi is a running stand-in.
+type Navi struct {
+	options Options
+	db      *pgxpool.Pool
+	http    *http.Client
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex // guards the rest
+	choose  func(request string) Fault
+	turns   []Turn
+	seen    map[string]bool
+	tickets map[string]string
+	// inFlight has the means to abandon each unfinished turn.
+	inFlight map[int]context.CancelFunc
+	err      error
+}
+
+// Start connects the stand-in. It returns before the socket is up.
+func Start(options Options) (*Navi, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	db, err := pgxpool.New(ctx, options.DatabaseURL)
+	if err != nil {
+		stop()
+		return nil, err
+	}
+	n := &Navi{
+		options: options, db: db, stop: stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+		seen: map[string]bool{}, tickets: map[string]string{}, inFlight: map[int]context.CancelFunc{},
+	}
+	socket := socketmode.New(slack.New("", slack.OptionAppLevelToken(options.AppToken), slack.OptionAPIURL(options.APIURL), slack.OptionHTTPClient(n.http)))
+	n.running.Go(func() { _ = socket.RunContext(ctx) })
+	n.running.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case e := <-socket.Events:
+				if e.Type == socketmode.EventTypeEventsAPI {
+					_ = socket.AckCtx(ctx, e.Request.EnvelopeID, nil)
+					n.onMention(ctx, e.Request.Payload)
+				}
+			}
+		}
+	})
+	return n, nil
+}
+
+// Close stops the stand-in, and returns any trouble that it had with Slack or the database.
+func (n *Navi) Close() error {
+	n.stop()
+	n.running.Wait()
+	n.db.Close()
+	n.http.CloseIdleConnections()
+	return n.err
+}
+
+// Choose sets the function that picks each request's fault. Nil mends the stand-in.
+func (n *Navi) Choose(choose func(request string) Fault) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.choose = choose
+}
+
+// Break applies a fault to the requests that hold match: to the next times of them, or with zero to all.
+func (n *Navi) Break(fault Fault, match string, times int) {
+	used := 0
+	n.Choose(func(request string) Fault {
+		if !strings.Contains(request, match) || times > 0 && used == times {
+			return ""
+		}
+		used++
+		return fault
+	})
+}
+
+// Redeploy abandons the turns in flight, as a restart would. New ones are served.
+func (n *Navi) Redeploy() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, abandon := range n.inFlight {
+		abandon()
+	}
+}
+
+// Turns returns every message that the stand-in has been sent, in order.
+func (n *Navi) Turns() []Turn {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.turns)
+}
+
+type mention struct {
+	ID    string `json:"event_id"`
+	Team  string `json:"team_id"`
+	Event struct {
+		TS, User, Channel, Text string
+		Thread                  string `json:"thread_ts"`
+		BotID                   string `json:"bot_id"`
+	}
+}
+
+func (n *Navi) onMention(ctx context.Context, payload []byte) {
+	var m mention
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if json.Unmarshal(payload, &m) != nil || n.seen[m.ID] {
+		return
+	}
+	n.seen[m.ID] = true
+	t := &turn{Navi: n, mention: m, index: len(n.turns), Turn: Turn{TS: m.Event.TS, Thread: m.Event.Thread}}
+	if t.Request = strings.TrimSpace(strings.ReplaceAll(m.Event.Text, "<@"+n.options.UserID+">", "")); t.Thread == "" {
+		t.Thread = t.TS
+	}
+	if n.choose != nil {
+		t.Fault = n.choose(t.Request)
+	}
+	ctx, abandon := context.WithCancel(ctx)
+	n.turns, n.inFlight[t.index] = append(n.turns, t.Turn), abandon
+	n.running.Go(func() {
+		defer abandon()
+		t.play(ctx)
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		if delete(n.inFlight, t.index); ctx.Err() == nil {
+			n.err = errors.Join(n.err, t.failure)
+		}
+	})
+}
+
+// call uses Slack's Web API, and returns the ts in the answer.
+func (n *Navi) call(ctx context.Context, method string, arguments map[string]string) (string, error) {
+	body, _ := json.Marshal(arguments)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, n.options.APIURL+method, bytes.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Header = http.Header{"Authorization": {"Bearer " + n.options.BotToken}, "Content-Type": {"application/json"}}
+	response, err := n.http.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	var answer struct{ TS, Error string }
+	if err := json.NewDecoder(response.Body).Decode(&answer); err != nil || answer.Error != "" {
+		return "", errors.Join(fmt.Errorf("%s: %s", method, answer.Error), err)
+	}
+	return answer.TS, nil
+}

@@ -1,0 +1,96 @@
+package navi
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+func newUUID() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:])
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
+}
+
+// write runs a batch, which is one transaction, until the database takes it or ten seconds pass.
+func (t *turn) write(ctx context.Context, fill func(*pgx.Batch)) {
+	if t.Fault == "no-trace" || t.failure != nil {
+		return
+	}
+	for range 200 {
+		var batch pgx.Batch
+		fill(&batch)
+		if t.failure = t.db.SendBatch(ctx, &batch).Close(); t.failure == nil || ctx.Err() != nil {
+			return
+		}
+		t.pause(ctx, 50*time.Millisecond)
+	}
+}
+
+func (t *turn) beginTrace(ctx context.Context, root string) {
+	const insert = `INSERT INTO agent_traces (trace_id, trace_role, thread_ts, source, user_email, agent_type, status)
+		VALUES ($1, 'root', $2, 'slack_message', $3, 'orchestrator', $4) ON CONFLICT DO NOTHING`
+	thread, twin := t.Thread, newUUID()
+	if t.Fault == "wrong-thread" {
+		thread = "1000000000.000001"
+	}
+	t.write(ctx, func(b *pgx.Batch) {
+		b.Queue(insert, root, thread, t.options.SenderEmail, "running")
+		if t.Fault == "two-traces" {
+			b.Queue(insert, twin, thread, t.options.SenderEmail, "success")
+		}
+	})
+}
+
+func (t *turn) endTrace(ctx context.Context, root string, w work) {
+	status, message := "success", ""
+	switch {
+	case w.asks:
+		status = "awaiting_approval"
+	case t.Fault == "trace-error" || t.Fault == "error-reaction":
+		status, message = "error", "KeyError: 'page'"
+	case t.Fault == "cancelled":
+		status = "cancelled"
+	case t.Fault == "trace-never-ends":
+		status = "running"
+	case t.Fault == "unknown-status":
+		status = "wrapped_up"
+	}
+	t.write(ctx, func(b *pgx.Batch) {
+		for _, task := range w.tasks {
+			t.delegate(b, root, task)
+		}
+		b.Queue(`INSERT INTO agent_trace_nodes (trace_id, node_name, duration_ms) VALUES ($1, 'plan', 12), ($1, 'respond', 30)`, root)
+		b.Queue(`INSERT INTO agent_trace_events (trace_id, event_type, event_data) VALUES ($1, 'planned', json_build_object('tasks', $2::int))`, root, len(w.tasks))
+		b.Queue(`UPDATE agent_traces SET status = $2, error_message = nullif($3, ''), round_count = $4,
+			duration_ms = 1000 * extract(epoch FROM clock_timestamp() - started_at) WHERE trace_id = $1`, root, status, message, 1+len(w.tasks))
+	})
+}
+
+func (t *turn) delegate(b *pgx.Batch, parent string, task task) {
+	child, status, message := newUUID(), "success", ""
+	b.Queue(`INSERT INTO agent_trace_delegations VALUES ($1, $2, $3, $4, $5)`, parent, task.requested, task.agent, child, t.Request)
+	switch t.Fault {
+	case "child-missing":
+		return
+	case "child-error":
+		status, message = "error", "the specialist ran out of rounds"
+	}
+	b.Queue(`INSERT INTO agent_traces (trace_id, parent_trace_id, trace_role, thread_ts, agent_type, status, error_message, round_count, duration_ms)
+		VALUES ($1, $2, 'child', $3, $4, $5, nullif($6, ''), 1, 20)`, child, parent, t.Thread, task.agent, status, message)
+	for i, c := range task.calls {
+		outcome := "success"
+		if c.failure != "" {
+			outcome = "error"
+		}
+		b.Queue(`INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status, error_message, result_size, result_preview)
+			VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7)`,
+			child, i+1, c.tool, outcome, c.failure, len(c.preview), c.preview)
+	}
+	if task.helper != nil {
+		t.delegate(b, child, *task.helper)
+	}
+}

@@ -1,0 +1,197 @@
+// Package sandbox puts together all that lies on the far side of the wire: a
+// simulated Slack, a stand-in Navi and a real PostgreSQL. Neither it nor the
+// packages beneath it import any of the product.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"navismoke/internal/sandbox/navi"
+	"navismoke/internal/sandbox/postgres"
+	"navismoke/internal/sandbox/slacksim"
+)
+
+// SenderEmail is the test user's address in the traces.
+const SenderEmail = "tester@example.com"
+
+// Options configure a Sandbox.
+type Options struct {
+	// Postgres is nil for a private server that stops with the sandbox.
+	Postgres *postgres.Server
+	// Manifest declares the bot's app, which gets exactly those scopes and events.
+	Manifest []byte
+	// NoAgent leaves Navi's app for another program to connect to.
+	NoAgent bool
+	Slack   slacksim.Options
+}
+
+// Sandbox is a workspace with a test channel, and Navi's database.
+type Sandbox struct {
+	Slack *slacksim.Server
+	// Navi is nil under NoAgent.
+	Navi            *navi.Navi
+	Bot, Agent      slacksim.Installation
+	Channel, Tester string
+	Postgres        *postgres.Server
+	// DatabaseURL is a role that can only read. AgentDatabaseURL may write.
+	DatabaseURL, AgentDatabaseURL string
+
+	closers []func() error
+}
+
+// Start returns once the stand-in is connected.
+func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
+	s := &Sandbox{}
+	defer func() {
+		if err != nil {
+			_ = s.Close()
+		}
+	}()
+	if err := s.startDatabase(ctx, options.Postgres); err != nil {
+		return nil, err
+	}
+	if err := s.startSlack(options); err != nil {
+		return nil, err
+	}
+	if options.NoAgent {
+		return s, nil
+	}
+	if s.Navi, err = navi.Start(navi.Options{
+		APIURL: s.Slack.URL(), BotToken: s.Agent.BotToken, AppToken: s.Agent.AppToken, UserID: s.Agent.BotUserID,
+		DatabaseURL: s.AgentDatabaseURL, SenderEmail: SenderEmail, EndStream: s.Slack.EndStream,
+	}); err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, s.Navi.Close)
+	return s, s.AwaitConnection(ctx, s.Agent)
+}
+
+func (s *Sandbox) startDatabase(ctx context.Context, server *postgres.Server) (err error) {
+	if server == nil {
+		if server, err = postgres.Start(ctx); err != nil {
+			return err
+		}
+		s.closers = append(s.closers, server.Close)
+	}
+	if s.AgentDatabaseURL, err = server.NewDatabase(ctx); err == nil {
+		s.Postgres, s.DatabaseURL = server, server.ReaderURL(s.AgentDatabaseURL)
+	}
+	return err
+}
+
+func (s *Sandbox) startSlack(options Options) (err error) {
+	if s.Slack, err = slacksim.Start(options.Slack); err != nil {
+		return err
+	}
+	s.closers = append(s.closers, func() error { s.Slack.Close(); return nil })
+	app, err := ParseManifest(options.Manifest)
+	if err != nil {
+		return err
+	}
+	s.Tester = s.Slack.AddUser("tester")
+	app.Installer = s.Tester
+	s.Bot = s.Slack.Install(app)
+	s.Agent = s.Slack.Install(slacksim.App{
+		Name:      "Navi",
+		BotScopes: []string{"app_mentions:read", "chat:write", "reactions:write", "channels:history", "channels:read", "users:read"},
+		Events:    []string{"app_mention"},
+	})
+	s.Channel = s.Slack.AddChannel("navi-testing", s.Tester, s.Bot.BotUserID, s.Agent.BotUserID)
+	return nil
+}
+
+// ParseManifest reads what the simulator enforces of a Slack manifest.
+func ParseManifest(text []byte) (slacksim.App, error) {
+	var m struct {
+		Features struct {
+			Bot struct {
+				Name string `yaml:"display_name"`
+			} `yaml:"bot_user"`
+			Commands []struct{ Command string } `yaml:"slash_commands"`
+		}
+		OAuth    struct{ Scopes struct{ Bot, User []string } } `yaml:"oauth_config"`
+		Settings struct {
+			Events struct {
+				Bot []string `yaml:"bot_events"`
+			} `yaml:"event_subscriptions"`
+		}
+	}
+	err := yaml.Unmarshal(text, &m)
+	app := slacksim.App{Name: m.Features.Bot.Name, BotScopes: m.OAuth.Scopes.Bot, UserScopes: m.OAuth.Scopes.User, Events: m.Settings.Events.Bot}
+	for _, c := range m.Features.Commands {
+		app.Commands = append(app.Commands, c.Command)
+	}
+	return app, err
+}
+
+// AwaitConnection returns once an app has a socket.
+func (s *Sandbox) AwaitConnection(ctx context.Context, app slacksim.Installation) error {
+	return s.Slack.Wait(ctx, func() bool { return s.Slack.Connections(app.AppID) > 0 })
+}
+
+// Close stops everything, and returns any trouble that the stand-in had.
+func (s *Sandbox) Close() (err error) {
+	for i := len(s.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, s.closers[i]())
+	}
+	return err
+}
+
+// Env is the bot's environment.
+func (s *Sandbox) Env() map[string]string {
+	return map[string]string{
+		"SLACK_BOT_TOKEN": s.Bot.BotToken, "SLACK_APP_TOKEN": s.Bot.AppToken, "SLACK_USER_TOKEN": s.Bot.UserToken,
+		"NAVI_DATABASE_URL": s.DatabaseURL,
+	}
+}
+
+// AgentEnv is the environment for an agent that takes the stand-in's place.
+func (s *Sandbox) AgentEnv() map[string]string {
+	return map[string]string{
+		"SLACK_API_URL": s.Slack.URL(), "SLACK_BOT_TOKEN": s.Agent.BotToken, "SLACK_APP_TOKEN": s.Agent.AppToken,
+		"DATABASE_URL": s.AgentDatabaseURL,
+	}
+}
+
+// Config is a settings file for this sandbox. The arguments are the insides of
+// its run and judge sections, as in "send_gap: 0, settle: 100ms".
+func (s *Sandbox) Config(run, judge string) string {
+	return fmt.Sprintf(`slack:
+  test_channel: %s
+  api_url: %s
+trace:
+  environment: sandbox
+  sender_email: %s
+run: {%s}
+judge: {%s}
+vars:
+  jira_project: SBX
+  sandbox_repo: example/sandbox
+`, s.Channel, s.Slack.URL(), SenderEmail, run, judge)
+}
+
+// Reports returns the bot's reports in the test channel, oldest first.
+func (s *Sandbox) Reports() []slacksim.Message {
+	return slices.DeleteFunc(s.Slack.Messages(s.Channel), func(m slacksim.Message) bool {
+		return m.User != s.Bot.BotUserID || !strings.HasPrefix(m.Text, "*Navi smoke test — ")
+	})
+}
+
+// AwaitReport returns the bot's nth report, once it is there. A run that is refused is an error.
+func (s *Sandbox) AwaitReport(ctx context.Context, n int) (report slacksim.Message, err error) {
+	waitErr := s.Slack.Wait(ctx, func() bool {
+		if reports := s.Reports(); len(reports) >= n {
+			report = reports[n-1]
+		} else if all := s.Slack.Messages(s.Channel); len(all) > 0 && strings.HasPrefix(all[len(all)-1].Text, "*Not started*") {
+			err = errors.New(all[len(all)-1].Text)
+		}
+		return report.TS != "" || err != nil
+	})
+	return report, errors.Join(err, waitErr)
+}
