@@ -1,0 +1,123 @@
+// Package bot is the Slack side of the product: one Socket Mode connection that
+// takes commands and re-run reactions, and wakes the runner with the test
+// channel's events. Every envelope is acknowledged at once.
+package bot
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+	"navismoke/internal/report"
+	"navismoke/internal/smoke"
+	"navismoke/runner"
+)
+
+const (
+	// maxHandlers bounds the commands and reactions worked on at once.
+	maxHandlers = 32
+	// handlerTime is the deadline for one of them.
+	handlerTime = 2 * time.Minute
+	// messageSize is the most that one message of ours holds, in bytes.
+	messageSize = 3900
+)
+
+// Bot serves one suite.
+type Bot struct {
+	suite *smoke.Suite
+	queue *smoke.Queue
+	out   io.Writer
+
+	// setup and id are known once Serve has checked the prerequisites.
+	setup record.Setup
+	id    string
+
+	connected atomic.Bool
+	seen      recent
+	handlers  sync.WaitGroup
+	slots     chan struct{}
+}
+
+// New returns a bot that plays the queue's runs and prints their terminal reports to out.
+func New(suite *smoke.Suite, queue *smoke.Queue, out io.Writer) *Bot {
+	suite.Inbox = runner.NewInbox()
+	return &Bot{suite: suite, queue: queue, out: out, slots: make(chan struct{}, maxHandlers)}
+}
+
+// Connected reports whether the socket is up.
+func (b *Bot) Connected() bool { return b.connected.Load() }
+
+// Serve runs until ctx ends, which is no error, or until Slack refuses the app token.
+func (b *Bot) Serve(ctx context.Context) error {
+	checks := b.suite.Preflight(ctx)
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // being told to stop is not a failure
+	}
+	if err := checks.Err(); err != nil {
+		return err
+	}
+	b.setup, b.id = checks.Setup, checks.BotID
+
+	ctx, stop := context.WithCancel(ctx)
+	defer b.handlers.Wait()
+	defer stop()
+	b.handlers.Go(func() { b.queue.Work(ctx, func(run *record.Run) { b.ended(ctx, run) }) })
+	return b.listen(ctx)
+}
+
+// ended tells the terminal of a run, and Slack too if there is no report to do it.
+func (b *Bot) ended(ctx context.Context, run *record.Run) {
+	log := b.suite.Log.With().Str("run", run.ID).Logger()
+	if run.Phase == record.Reported {
+		fmt.Fprintln(b.out, report.Terminal(run))
+		log.Info().Str("status", string(run.Status())).Msg("run finished")
+		return
+	}
+	log.Error().Str("why", run.Stopped).Msg("run refused")
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	run.Setup = b.setup // so that quoting knows Navi
+	text := report.Progress(run, time.Now())
+	err := b.suite.Say(ctx, record.Post{}, text)
+	if err != nil && run.Request.User != "" {
+		err = b.suite.Say(ctx, record.Post{Channel: run.Request.User}, text)
+	}
+	if err != nil {
+		log.Error().Err(err).Msg("refusal not posted")
+	}
+}
+
+// quote makes foreign text safe in a message of ours.
+func (b *Bot) quote(text string) string { return inert.Slack(text, b.setup.NaviID, b.setup.NaviHandle) }
+
+// handle runs work beside the socket loop. It reports false if too much is in hand already.
+func (b *Bot) handle(ctx context.Context, work func(context.Context)) bool {
+	select {
+	case b.slots <- struct{}{}:
+	default:
+		return false
+	}
+	b.handlers.Go(func() {
+		defer func() { <-b.slots }()
+		ctx, cancel := context.WithTimeout(ctx, handlerTime)
+		defer cancel()
+		work(ctx)
+	})
+	return true
+}
+
+// allowed reports whether user may drive the bot.
+func (b *Bot) allowed(ctx context.Context, user string) (bool, error) {
+	settings := b.suite.Config.Slack
+	if len(settings.AllowedUsers) > 0 {
+		return slices.Contains(settings.AllowedUsers, user), nil
+	}
+	members, err := b.suite.Bot.Members(ctx, settings.TestChannel)
+	return slices.Contains(members, user), err
+}

@@ -1,0 +1,103 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"navismoke/internal/inert"
+)
+
+const (
+	// patience is how long an acknowledgement waits for the answer that it could carry.
+	patience = 30 * time.Millisecond
+	// maxAnswers is how often Slack lets a command's response_url be used.
+	maxAnswers = 5
+)
+
+// command is a slash command as Slack delivers it.
+type command struct {
+	Text        string `json:"text"`
+	User        string `json:"user_id"`
+	UserName    string `json:"user_name"`
+	Channel     string `json:"channel_id"`
+	ResponseURL string `json:"response_url"`
+	TriggerID   string `json:"trigger_id"`
+}
+
+// answer is a reply that only the command's author sees.
+type answer struct {
+	ResponseType string `json:"response_type"`
+	Text         string `json:"text"`
+}
+
+func private(text string) *answer {
+	return &answer{ResponseType: slack.ResponseTypeEphemeral, Text: text}
+}
+
+// onCommand acknowledges a command within patience, whatever its work takes.
+func (b *Bot) onCommand(ctx context.Context, payload []byte, ack func(*answer)) {
+	var c command
+	if err := json.Unmarshal(payload, &c); err != nil {
+		ack(private(help))
+		return
+	}
+	taken := b.handle(ctx, func(ctx context.Context) {
+		late := time.AfterFunc(patience, func() { ack(nil) })
+		answers := b.obey(ctx, c)
+		if len(answers) > maxAnswers {
+			answers = append(answers[:maxAnswers-1], "There is more than Slack lets me show here.")
+		}
+		if late.Stop() {
+			ack(private(answers[0]))
+			answers = answers[1:]
+		}
+		for _, text := range answers {
+			b.followUp(ctx, c, text)
+		}
+	})
+	if !taken {
+		ack(private("I have too many commands in hand. Try again in a moment."))
+	}
+}
+
+// followUp answers through the response URL, which works in any conversation,
+// or failing that through the bot's own membership.
+func (b *Bot) followUp(ctx context.Context, c command, text string) {
+	message := &slack.WebhookMessage{ResponseType: slack.ResponseTypeEphemeral, Text: text}
+	if slack.PostWebhookCustomHTTPContext(ctx, c.ResponseURL, &http.Client{Timeout: 10 * time.Second}, message) == nil {
+		return
+	}
+	if err := b.suite.Bot.Whisper(ctx, c.Channel, c.User, text); err != nil {
+		b.suite.Log.Warn().Err(err).Str("user", c.User).Msg("command not answered")
+	}
+}
+
+// refusal says why user may not drive the bot, or "" if they may.
+func (b *Bot) refusal(ctx context.Context, user string) string {
+	switch ok, err := b.allowed(ctx, user); {
+	case err != nil:
+		return b.trouble("I could not check that you are in the test channel", err)
+	case ok:
+		return ""
+	case len(b.suite.Config.Slack.AllowedUsers) > 0:
+		return "You are not allowed to use this bot. Its owner can add your id to slack.allowed_users."
+	}
+	return "You are not allowed to use this bot: it is for the people in its test channel."
+}
+
+// trouble words an error as one message.
+func (b *Bot) trouble(what string, err error) string {
+	return inert.Split(what+":\n"+b.quote(err.Error()), messageSize)[0]
+}
+
+// key names a request across redeliveries, if Slack gave it an id.
+func key(kind, id string) string {
+	if id == "" {
+		return ""
+	}
+	return kind + ":" + id
+}

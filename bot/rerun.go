@@ -1,0 +1,83 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"navismoke/internal/record"
+	"navismoke/internal/smoke"
+)
+
+// rerun answers the repeat reaction on a message, if that is a report of ours.
+func (b *Bot) rerun(ctx context.Context, user string, post record.Post, eventID string) {
+	log := b.suite.Log.With().Str("user", user).Logger()
+	run, err := b.suite.ReportedRun(post)
+	if err != nil {
+		log.Error().Err(err).Msg("re-run reaction not understood")
+	}
+	if run == nil {
+		return
+	}
+	who, err := b.suite.Bot.User(ctx, user)
+	if who.IsBot {
+		return
+	}
+	refusal := "I could not check who you are, so nothing was run again. Remove the reaction and add it once more."
+	if err == nil {
+		refusal = b.refusal(ctx, user)
+	}
+	if refusal != "" {
+		err = b.suite.Bot.Whisper(ctx, post.Channel, user, refusal)
+	} else if text := b.submitRerun(run, user, eventID); text != "" {
+		err = b.suite.Say(ctx, post, text)
+	}
+	if err != nil {
+		log.Warn().Err(err).Msg("re-run reaction not answered")
+	}
+}
+
+func (b *Bot) submitRerun(run *record.Run, user, eventID string) string {
+	request := record.Request{IDs: run.Unresolved(), RerunOf: run.ID, User: user, AllowSkips: run.Request.AllowSkips}
+	if len(request.IDs) == 0 {
+		return "Nothing in this report failed, so there is nothing to run again."
+	}
+	plan, _, err := smoke.Plan(b.suite.Config, request)
+	if err != nil {
+		return b.trouble("Nothing was run again", err)
+	}
+	receipt, err := b.queue.Submit(request, key("event", eventID))
+	switch {
+	case err != nil:
+		return b.trouble("Nothing was run again", err)
+	case receipt.Admission == smoke.Repeated:
+		return ""
+	case receipt.Admission == smoke.Rerunning:
+		return fmt.Sprintf("This report is being re-run already, as run %s.", receipt.RunID)
+	}
+	text := fmt.Sprintf("Re-running %s. %s", b.some(request.IDs), admitted(receipt))
+	var ancestors []string
+	for _, step := range plan.Steps {
+		if step.Added && step.Skip == "" {
+			ancestors = append(ancestors, step.Scenario.ID)
+		}
+	}
+	if len(ancestors) > 0 {
+		text += fmt.Sprintf("\nTo rebuild the thread, %s will be sent too, and will act again.", b.some(ancestors))
+	}
+	return text
+}
+
+// some lists ids, as many as fit in a third of a message.
+func (b *Bot) some(ids []string) string {
+	shown, size := 0, 0
+	for shown < len(ids) && size+len(ids[shown]) < messageSize/3 {
+		size += len(ids[shown]) + len(", ")
+		shown++
+	}
+	text := b.quote(strings.Join(ids[:shown], ", "))
+	if shown < len(ids) {
+		text += fmt.Sprintf(" and %d more", len(ids)-shown)
+	}
+	return text
+}

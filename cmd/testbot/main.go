@@ -1,0 +1,105 @@
+// Command testbot smoke-tests a deployed Slack agent. This package holds the
+// flags, the wiring and the exit codes, and alone reads the environment.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"navismoke/internal/inert"
+)
+
+// version is stamped by the linker in a release.
+var version string
+
+type cli struct {
+	Config  string           `default:"config.yaml" placeholder:"FILE" help:"The settings file (${default})."`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Demo     demoCmd     `cmd:"" help:"Show the whole loop in a local sandbox, with no account or key."`
+	Init     initCmd     `cmd:"" help:"Write a starter config, scenarios, schema and Slack manifest."`
+	Validate validateCmd `cmd:"" help:"Check a scenario file."`
+	Run      runCmd      `cmd:"" help:"Run scenarios once, report, and exit."`
+	Serve    serveCmd    `cmd:"" help:"Run the Slack bot that answers /navi-smoke."`
+}
+
+const description = `Smoke-tests Navi, an agent in Slack: sends each scenario as a real user, then judges the reaction, the reply and the trace.
+
+Secrets come from the environment: SLACK_BOT_TOKEN, SLACK_USER_TOKEN, SLACK_APP_TOKEN (serve alone), NAVI_DATABASE_URL, and ANTHROPIC_API_KEY or OPENAI_API_KEY.`
+
+// exit is an error that sets the exit status. With no err, all has been said already.
+type exit struct {
+	code int
+	err  error
+}
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.code, e.err) }
+
+func main() {
+	ctx, stop := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second one kills
+		stop(errors.New("interrupted"))
+	}()
+	os.Exit(execute(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns its exit status.
+func execute(ctx context.Context, args []string, getenv func(string) string, stdout, stderr io.Writer) int {
+	var line cli
+	answered := false // by --help or --version
+	parser := kong.Must(&line,
+		kong.Name("testbot"),
+		kong.Description(description),
+		kong.Vars{"version": "testbot " + buildVersion()},
+		kong.Writers(stdout, stderr),
+		kong.Exit(func(int) { answered = true }),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	if len(args) == 0 {
+		_, _ = parser.Parse([]string{"--help"})
+		return 2
+	}
+	command, err := parser.Parse(args)
+	if answered {
+		return 0
+	}
+	if err != nil {
+		fmt.Fprintf(stderr, "testbot: %s\nSee testbot --help.\n", inert.Terminal(err.Error()))
+		return 2
+	}
+	p := newProcess(line.Config, getenv, stdout, stderr)
+	if err = command.Run(p); err == nil {
+		return 0
+	}
+	status, ok := errors.AsType[exit](err)
+	if !ok {
+		status = exit{code: 2, err: err}
+	}
+	if status.err != nil {
+		p.say("%v", status.err)
+	}
+	return status.code
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

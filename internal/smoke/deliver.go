@@ -1,0 +1,152 @@
+package smoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
+	"navismoke/internal/record"
+	"navismoke/internal/report"
+	"navismoke/internal/slackchat"
+)
+
+// RerunReaction, on a report, runs what did not pass again.
+const RerunReaction = "repeat"
+
+var errUnconfirmed = errors.New("it may have been posted, but could not be found")
+
+// deliver posts a finished run's report and its thread. If the run is resumed,
+// some of that may be in Slack already.
+func (s *Suite) deliver(ctx context.Context, journal *record.Journal, run *record.Run, resumed bool) {
+	s.reporting.Lock()
+	defer s.reporting.Unlock()
+	// Slack's limiter may hold a report back for as long as it may a turn.
+	ctx, cancel := context.WithTimeout(ctx, max(s.Config.Run.Timeout, 10*time.Second))
+	defer cancel()
+
+	post, err := s.postReport(ctx, run, resumed)
+	reported := record.Event{Kind: record.RunReported, Post: post}
+	if err != nil {
+		reported.Text = err.Error()
+	}
+	journal.Record(reported)
+	if post.TS != "" && len(run.Unresolved()) > 0 {
+		if err := s.Bot.React(ctx, post, RerunReaction); err != nil {
+			s.Log.Warn().Err(err).Msg("no re-run hint on the report")
+		}
+	}
+}
+
+func (s *Suite) postReport(ctx context.Context, run *record.Run, resumed bool) (post record.Post, err error) {
+	main, thread := report.Slack(run)
+	where := lookoutFor(run)
+	if resumed {
+		if post, err = s.find(ctx, where, main); err != nil && !where.private(s) {
+			return post, fmt.Errorf("look for the report from before the restart: %w", err)
+		}
+	}
+	if post.TS == "" {
+		if post, err = s.publish(ctx, where, main); err != nil {
+			return post, fmt.Errorf("post the report: %w", err)
+		}
+	} else if posted, err := s.Bot.Thread(ctx, post.Channel, post.TS); err == nil {
+		thread = slices.DeleteFunc(thread, func(text string) bool { return slices.ContainsFunc(posted, isPost(text)) })
+	}
+	where = lookout{channel: post.Channel, thread: post.TS, after: post.TS}
+	for i, text := range thread {
+		part, err := s.publish(ctx, where, text)
+		if err != nil {
+			return post, fmt.Errorf("post part %d of %d of the report's thread: %w", i+1, len(thread), err)
+		}
+		where.after = part.TS
+	}
+	return post, nil
+}
+
+// lookout is where a message of ours goes, and after what it would be found.
+type lookout struct {
+	// channel is empty for the report channel.
+	channel       string
+	thread, after evidence.TS
+}
+
+func lookoutFor(run *record.Run) lookout {
+	if run.Progress.TS != "" {
+		return lookout{channel: run.Progress.Channel, after: run.Progress.TS}
+	}
+	return lookout{after: evidence.TS(fmt.Sprintf("%d.%06d", run.StartedAt.Unix(), run.StartedAt.Nanosecond()/1000))}
+}
+
+func (l lookout) in(s *Suite) string {
+	if l.channel == "" {
+		return s.Config.Slack.ReportChannel
+	}
+	return l.channel
+}
+
+// private reports a direct message, which the bot has no scope to read.
+func (l lookout) private(s *Suite) bool { return strings.ContainsAny(l.in(s)[:1], "DUW") }
+
+// Say posts one message in the report channel, or in the thread of a post.
+func (s *Suite) Say(ctx context.Context, thread record.Post, text string) error {
+	where := lookoutFor(&record.Run{StartedAt: time.Now()})
+	where.channel, where.thread = thread.Channel, thread.TS
+	_, err := s.publish(ctx, where, text)
+	return err
+}
+
+// publish posts a message of ours once. It waits out a rate limit, and after a
+// post that was not confirmed it tries again only if Slack shows no such message.
+func (s *Suite) publish(ctx context.Context, where lookout, text string) (record.Post, error) {
+	for doubts := 0; ; {
+		post, err := s.Bot.Post(ctx, where.in(s), where.thread, text)
+		if err == nil {
+			return post, nil
+		}
+		if refused, certain := errors.AsType[*slackchat.Refusal](err); certain {
+			deadline, _ := ctx.Deadline()
+			if wait := refused.RetryAfter(); wait <= 0 || wait > time.Until(deadline) || pace.Sleep(ctx, wait) != nil {
+				return post, err
+			}
+			continue
+		}
+		var findErr error
+		stopped := pace.Poll(ctx, time.Second, time.Now().Add(min(s.Config.Run.Grace, 2*time.Second)), func() bool {
+			post, findErr = s.find(ctx, where, text)
+			return post.TS != ""
+		})
+		switch doubts++; {
+		case post.TS != "":
+			return post, nil
+		case findErr != nil || stopped != nil:
+			return post, fmt.Errorf("%w; %w", err, errUnconfirmed)
+		case doubts == 3:
+			return post, err
+		}
+	}
+}
+
+func (s *Suite) find(ctx context.Context, where lookout, text string) (record.Post, error) {
+	var messages []evidence.Message
+	var err error
+	if where.thread == "" {
+		messages, err = s.Bot.History(ctx, where.in(s), where.after)
+	} else {
+		messages, err = s.Bot.Thread(ctx, where.in(s), where.thread)
+	}
+	for _, m := range messages {
+		if m.TS.After(where.after) && isPost(text)(m) {
+			return record.Post{Channel: where.in(s), TS: m.TS}, nil
+		}
+	}
+	return record.Post{}, err
+}
+
+func isPost(text string) func(evidence.Message) bool {
+	return func(m evidence.Message) bool { return m.Carries(text) }
+}

@@ -1,0 +1,124 @@
+package smoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"navismoke/internal/pace"
+	"navismoke/internal/record"
+	"navismoke/runner"
+)
+
+// windDown is how long the progress message and the report may take once a run is told to stop.
+const windDown = 8 * time.Second
+
+// errSuspended, as the cause of a context's end, leaves a run open for the next start of the bot.
+var errSuspended = errors.New("the bot is restarting")
+
+// Execute takes a stored run as far as it can go: to Refused or Reported, unless
+// it is suspended. It hands the journal to follow once the run is its own. When
+// ctx ends, the run is cut short for that cause, and still reported. An error
+// means that the run could not be taken up at all.
+func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Journal)) (*record.Run, error) {
+	closing, done := pace.Linger(ctx, windDown)
+	defer done()
+	unlock, lockErr := s.History.Lock(ctx, "run "+id, func(holder string) {
+		s.Log.Info().Str("run", id).Msgf("waiting for %s, which uses the same state folder", holder)
+	})
+	if lockErr == nil {
+		defer unlock()
+	}
+	// Only now is the stored run current: another process may have been playing it.
+	run, err := s.History.Load(id)
+	if err != nil {
+		return nil, err
+	}
+	journal := s.journal(run)
+	if lockErr != nil {
+		if run.Phase != record.Queued {
+			return nil, lockErr
+		}
+		refuse(ctx, journal, lockErr)
+		return run, nil
+	}
+	follow(journal)
+
+	resumed := run.Phase != record.Queued
+	if run.Phase == record.Queued {
+		if err := s.start(ctx, journal, run); err != nil {
+			refuse(ctx, journal, err)
+		}
+	}
+	if run.Phase == record.Running {
+		s.play(ctx, closing, journal, run.Setup)
+	}
+	if run.Phase == record.Finished {
+		s.deliver(closing, journal, run, resumed)
+	}
+	return run, nil
+}
+
+func suspended(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errSuspended) }
+
+func refuse(ctx context.Context, journal *record.Journal, why error) {
+	if suspended(ctx) {
+		return
+	}
+	if ctx.Err() != nil {
+		why = context.Cause(ctx)
+	}
+	journal.Record(record.Event{Kind: record.RunRefused, Text: why.Error()})
+}
+
+// start checks all that a run needs, and freezes its plan.
+func (s *Suite) start(ctx context.Context, journal *record.Journal, run *record.Run) error {
+	plan, warnings, err := Plan(s.Config, run.Request)
+	if err != nil {
+		return err
+	}
+	checks := s.Preflight(ctx)
+	if err := checks.Err(); err != nil {
+		return err
+	}
+	if err := journal.Append(record.Event{Kind: record.RunStarted, Setup: checks.Setup, Plan: plan}); err != nil {
+		return fmt.Errorf("record the start of the run: %w", err)
+	}
+	for _, warning := range warnings[:min(len(warnings), 10)] {
+		journal.Note(fmt.Sprint(warning))
+	}
+	s.Log.Info().Str("run", run.ID).Int("scenarios", len(plan.Steps)).Msg("run started")
+	return nil
+}
+
+// play runs the turns under ctx, and shows their progress under closing.
+func (s *Suite) play(ctx, closing context.Context, journal *record.Journal, setup record.Setup) {
+	finishProgress := s.showProgress(closing, journal)
+	err := runner.Runner{
+		Config: s.Config,
+		Chat:   testChannel{id: setup.Channel, tester: s.tester, bot: s.Bot},
+		Traces: s.traces,
+		Judge:  s.judge,
+		Inbox:  s.Inbox,
+	}.Run(ctx, journal)
+	if errors.Is(err, errSuspended) {
+		finishProgress("\nPaused: the bot is restarting, and will go on from here when it is back.")
+		return
+	}
+	finish(journal, err)
+	finishProgress("")
+}
+
+// finish closes a run, which stopped cut short if it is not nil.
+func finish(journal *record.Journal, stopped error) {
+	finished := record.Event{Kind: record.RunFinished}
+	if stopped != nil {
+		finished.Text = stopped.Error()
+		runner.Abandon(journal, finished.Text)
+	}
+	if err := journal.Err(); err != nil {
+		journal.Note("The history of this run is incomplete: " + err.Error())
+	}
+	journal.Record(finished)
+}

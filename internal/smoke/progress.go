@@ -1,0 +1,79 @@
+package smoke
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"navismoke/internal/pace"
+	"navismoke/internal/record"
+	"navismoke/internal/report"
+	"navismoke/internal/slackchat"
+)
+
+// progressEvery is the shortest time between two edits of the progress message.
+const progressEvery = 2 * time.Second
+
+// progress is a run's one progress message.
+type progress struct {
+	suite   *Suite
+	journal *record.Journal
+	shown   string
+	// unsure is set after a post that may have gone out and was not found. No second one is risked.
+	unsure bool
+}
+
+// showProgress posts the progress message and keeps it current. The function
+// that it returns makes the last edit, with a closing remark.
+func (s *Suite) showProgress(ctx context.Context, journal *record.Journal) (finish func(remark string)) {
+	p := &progress{suite: s, journal: journal}
+	ticking, stop := context.WithCancel(ctx)
+	first, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		p.show(ctx, "")
+		close(first)
+		for pace.Sleep(ticking, progressEvery) == nil {
+			p.show(ctx, "")
+		}
+	}()
+	// The message belongs above the first scenario, but is not worth a long wait.
+	select {
+	case <-first:
+	case <-time.After(progressEvery):
+	}
+	return func(remark string) {
+		stop()
+		<-stopped
+		p.show(ctx, remark)
+	}
+}
+
+func (p *progress) show(ctx context.Context, remark string) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	var text string
+	var post record.Post
+	var lookout lookout
+	p.journal.View(func(run *record.Run) {
+		text, post, lookout = report.Progress(run, time.Now())+remark, run.Progress, lookoutFor(run)
+	})
+	if text == p.shown || p.unsure {
+		return
+	}
+	var err error
+	if post.TS != "" {
+		err = p.suite.Bot.Update(ctx, post, text)
+	}
+	if post.TS == "" || errors.Is(err, slackchat.ErrGone) {
+		if post, err = p.suite.publish(ctx, lookout, text); err == nil {
+			p.journal.Record(record.Event{Kind: record.ProgressPosted, Post: post})
+		}
+		p.unsure = errors.Is(err, errUnconfirmed)
+	}
+	if err != nil {
+		p.suite.Log.Warn().Err(err).Msg("progress not shown")
+		return
+	}
+	p.shown = text
+}

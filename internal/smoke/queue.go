@@ -1,0 +1,204 @@
+package smoke
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"navismoke/internal/history"
+	"navismoke/internal/record"
+)
+
+// maxWaiting bounds the requests that wait behind the current run.
+const maxWaiting = 20
+
+// ErrQueueFull refuses a request while too many wait.
+var ErrQueueFull = fmt.Errorf("%d runs are waiting already; try again when they are done", maxWaiting)
+
+// Queue plays the bot's runs one at a time, in the order of their requests.
+type Queue struct {
+	suite *Suite
+	wake  chan struct{}
+
+	mu      sync.Mutex // guards the rest
+	waiting []*job
+	current *job
+}
+
+type job struct {
+	id      string
+	request record.Request
+	// begun is set on a run that started before a restart.
+	begun   bool
+	cancel  context.CancelCauseFunc
+	journal *record.Journal
+}
+
+// NewQueue returns an empty queue.
+func NewQueue(suite *Suite) *Queue { return &Queue{suite: suite, wake: make(chan struct{}, 1)} }
+
+// Admission says what became of a request.
+type Admission int
+
+// Only Accepted adds a run.
+const (
+	Accepted Admission = iota
+	// Joined: an equal request was waiting.
+	Joined
+	// Repeated: this very request came before.
+	Repeated
+	// Rerunning: that report's re-run is queued or running.
+	Rerunning
+)
+
+// Receipt answers a request with the run that serves it.
+type Receipt struct {
+	RunID     string
+	Admission Admission
+	// Ahead is the number of runs before it.
+	Ahead int
+}
+
+// Submit queues a request. A key, if given, identifies the request across
+// redeliveries and restarts.
+func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	store := q.suite.History
+	if key != "" {
+		if run, err := store.ByKey(key); err == nil {
+			return Receipt{RunID: run.ID, Admission: Repeated}, nil
+		} else if !errors.Is(err, history.ErrNotFound) {
+			return Receipt{}, err
+		}
+	}
+	jobs := q.jobs()
+	for ahead, j := range jobs {
+		receipt := Receipt{RunID: j.id, Admission: Joined, Ahead: ahead}
+		if request.RerunOf != "" && request.RerunOf == j.request.RerunOf {
+			receipt.Admission = Rerunning
+		} else if j == q.current || j.begun || !equal(request, j.request) {
+			// A run that has started may predate the deploy that this request is about.
+			continue
+		}
+		if key == "" {
+			return receipt, nil
+		}
+		return receipt, store.AddKey(j.id, key)
+	}
+	if len(q.waiting) >= maxWaiting {
+		return Receipt{}, ErrQueueFull
+	}
+	run, _, err := store.Create(request, history.Origin{Served: true, Key: key})
+	if err != nil {
+		return Receipt{}, err
+	}
+	q.waiting = append(q.waiting, &job{id: run.ID, request: request})
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+	return Receipt{RunID: run.ID, Ahead: len(jobs)}, nil
+}
+
+func (q *Queue) jobs() []*job {
+	if q.current == nil {
+		return q.waiting
+	}
+	return append([]*job{q.current}, q.waiting...)
+}
+
+func equal(a, b record.Request) bool {
+	return sameSet(a.IDs, b.IDs) && a.Label == b.Label && a.AllowSkips == b.AllowSkips && a.RerunOf == b.RerunOf
+}
+
+func sameSet(a, b []string) bool {
+	set := func(words []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(strings.Fields(strings.ToLower(strings.Join(words, " "))))))
+	}
+	return slices.Equal(set(a), set(b))
+}
+
+// Work plays runs until ctx ends, and hands each to ended. The run then in
+// progress, like those that wait, is left in the history for the next start.
+func (q *Queue) Work(ctx context.Context, ended func(*record.Run)) {
+	for ctx.Err() == nil {
+		running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+		stop := context.AfterFunc(ctx, func() { cancel(errSuspended) })
+		if j := q.next(cancel); j != nil {
+			q.play(running, j, ended)
+		} else {
+			select {
+			case <-q.wake:
+			case <-ctx.Done():
+			}
+		}
+		stop()
+		cancel(nil)
+	}
+}
+
+func (q *Queue) next(cancel context.CancelCauseFunc) *job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting) > 0 {
+		q.current = q.waiting[0]
+		q.waiting = slices.Delete(q.waiting, 0, 1)
+		q.current.cancel = cancel
+	}
+	return q.current
+}
+
+func (q *Queue) play(ctx context.Context, j *job, ended func(*record.Run)) {
+	run, err := q.suite.Execute(ctx, j.id, func(journal *record.Journal) {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		j.journal = journal
+	})
+	q.mu.Lock()
+	q.current = nil
+	q.mu.Unlock()
+	switch {
+	case err != nil:
+		q.suite.Log.Error().Err(err).Str("run", j.id).Msg("run not played")
+	case run.Phase == record.Reported || run.Phase == record.Refused:
+		ended(run)
+	}
+}
+
+// Cancel stops the current run, which is still reported, and drops those that
+// wait. It returns the ids of all of them.
+func (q *Queue) Cancel(why string) ([]string, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	var ids []string
+	var err error
+	for _, j := range q.jobs() {
+		ids = append(ids, j.id)
+		if j == q.current {
+			j.cancel(errors.New(why))
+		} else {
+			journal := q.suite.journal(&record.Run{ID: j.id})
+			err = errors.Join(err, journal.Append(record.Event{Kind: record.RunRefused, Text: why}))
+		}
+	}
+	q.waiting = nil
+	return ids, err
+}
+
+// Status calls read with the current run, if there is one, and returns the ids of those that wait.
+func (q *Queue) Status(read func(*record.Run)) (waiting []string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, j := range q.jobs() {
+		if j.journal != nil {
+			j.journal.View(read)
+		} else {
+			waiting = append(waiting, j.id)
+		}
+	}
+	return waiting
+}
