@@ -42,6 +42,8 @@ type Store struct {
 
 	mu     sync.Mutex // guards writer, whose one connection holds the sync setting
 	writer *sql.DB
+	// addEvent is addEventSQL, prepared on writer.
+	addEvent *sql.Stmt
 }
 
 // Open opens the history in dir, and creates both, for their owner alone, if
@@ -65,7 +67,10 @@ func Open(dir string, keep int) (*Store, error) {
 		return nil, errors.Join(s.explain("open the history", err), s.reader.Close())
 	}
 	s.writer.SetMaxOpenConns(1)
-	if err := s.prepare(); err != nil {
+	if err = s.verify(); err == nil {
+		s.addEvent, err = s.writer.Prepare(addEventSQL)
+	}
+	if err != nil {
 		return nil, errors.Join(s.explain("open the history", err), s.Close())
 	}
 	return s, nil
@@ -97,7 +102,8 @@ func (s *Store) connect(options string) (*sql.DB, error) {
 	return sql.Open("sqlite", address.String())
 }
 
-func (s *Store) prepare() error {
+// verify formats a blank file, and checks every page of any other.
+func (s *Store) verify() error {
 	blank, err := s.identify()
 	if err != nil {
 		return err
@@ -153,7 +159,7 @@ func (s *Store) format() error {
 	if _, err := s.writer.Exec("PRAGMA journal_mode = WAL"); err != nil {
 		return err
 	}
-	return s.write(synced, func(tx *sql.Tx) error {
+	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s", applicationID, formatVersion, schema))
 		return err
 	})
@@ -169,22 +175,29 @@ const (
 	buffered durability = "NORMAL"
 )
 
-// write runs change in one transaction.
-func (s *Store) write(level durability, change func(*sql.Tx) error) error {
+// at gives change the writer to itself, set to a level of durability.
+func (s *Store) at(level durability, change func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, err := s.writer.Exec("PRAGMA synchronous = " + string(level)); err != nil {
 		return err
 	}
-	tx, err := s.writer.Begin()
-	if err != nil {
-		return err
-	}
-	if err := change(tx); err != nil {
-		_ = tx.Rollback() // SQLite has often rolled back by itself
-		return err
-	}
-	return tx.Commit()
+	return change()
+}
+
+// write runs change in one synced transaction.
+func (s *Store) write(change func(*sql.Tx) error) error {
+	return s.at(synced, func() error {
+		tx, err := s.writer.Begin()
+		if err != nil {
+			return err
+		}
+		if err := change(tx); err != nil {
+			_ = tx.Rollback() // SQLite has often rolled back by itself
+			return err
+		}
+		return tx.Commit()
+	})
 }
 
 // explain adds the operation and the file to an error, and the remedy for damage.

@@ -88,7 +88,7 @@ func TestReadingDoesNotWait(t *testing.T) {
 	unlock, err := s.Lock(t.Context(), "me", nil)
 	must(t, err)
 	defer unlock()
-	must(t, s.write(synced, func(tx *sql.Tx) error {
+	must(t, s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec("DELETE FROM runs")
 		wantRun(t, run)(s.Load(run.ID))
 		wantRun(t, run)(open(t, s.dir, 5).Load(run.ID))

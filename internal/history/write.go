@@ -22,12 +22,12 @@ type Origin struct {
 // Create queues a run under a new id. If the origin's key has been seen, it
 // returns that key's run instead, and fresh is false.
 func (s *Store) Create(request record.Request, origin Origin) (run *record.Run, fresh bool, err error) {
-	err = s.write(synced, func(tx *sql.Tx) error {
+	err = s.write(func(tx *sql.Tx) error {
 		if run, err = load(tx, byKey, origin.Key); !errors.Is(err, ErrNotFound) {
 			return err
 		}
 		run, fresh = &record.Run{ID: strings.ToLower(rand.Text()[:8])}, true
-		if err := insertRun(tx, run, request, origin); err != nil {
+		if err := s.insertRun(tx, run, request, origin); err != nil {
 			return err
 		}
 		_, err := tx.Exec(`DELETE FROM runs WHERE phase IN (?, ?)
@@ -40,7 +40,7 @@ func (s *Store) Create(request record.Request, origin Origin) (run *record.Run, 
 	return run, fresh, nil
 }
 
-func insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origin) error {
+func (s *Store) insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origin) error {
 	queued := record.Event{Kind: record.RunQueued, At: time.Now().UTC(), Request: request}
 	run.Apply(queued)
 	_, err := tx.Exec("INSERT INTO runs (id, served, label, phase, queued_at) VALUES (?, ?, ?, ?, ?)",
@@ -48,7 +48,7 @@ func insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origi
 	if err != nil {
 		return err
 	}
-	if err := insertEvent(tx, run.ID, queued); err != nil {
+	if err := insertEvent(tx.Stmt(s.addEvent), run.ID, queued); err != nil {
 		return err
 	}
 	return insertKey(tx, run.ID, origin.Key)
@@ -57,7 +57,7 @@ func insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origi
 // AddKey makes key name a run that exists. A key keeps the first run that it
 // named, and an empty key names none.
 func (s *Store) AddKey(runID, key string) error {
-	return s.explain("add a key to run "+runID, s.write(synced, func(tx *sql.Tx) error { return insertKey(tx, runID, key) }))
+	return s.explain("add a key to run "+runID, s.write(func(tx *sql.Tx) error { return insertKey(tx, runID, key) }))
 }
 
 func insertKey(tx *sql.Tx, runID, key string) error {
@@ -71,24 +71,31 @@ func insertKey(tx *sql.Tx, runID, key string) error {
 // Append adds an event to a run. When it returns, the event survives the death
 // of the process; TurnSending and the events of the whole run also survive a power cut.
 func (s *Store) Append(runID string, e record.Event) error {
-	level := synced
-	if isOfTurn(e.Kind) && e.Kind != record.TurnSending {
-		level = buffered
+	var err error
+	switch {
+	case e.Kind == record.TurnSending:
+		err = s.at(synced, func() error { return insertEvent(s.addEvent, runID, e) })
+	case isOfTurn(e.Kind):
+		err = s.at(buffered, func() error { return insertEvent(s.addEvent, runID, e) })
+	default:
+		err = s.write(func(tx *sql.Tx) error {
+			if err := insertEvent(tx.Stmt(s.addEvent), runID, e); err != nil {
+				return err
+			}
+			return derive(tx, runID, e)
+		})
 	}
-	return s.explain("store an event of run "+runID, s.write(level, func(tx *sql.Tx) error {
-		if err := insertEvent(tx, runID, e); err != nil {
-			return err
-		}
-		return derive(tx, runID, e)
-	}))
+	return s.explain("store an event of run "+runID, err)
 }
 
-func insertEvent(tx *sql.Tx, runID string, e record.Event) error {
+const addEventSQL = "INSERT INTO events (run, body) SELECT seq, ? FROM runs WHERE id = ?"
+
+func insertEvent(add *sql.Stmt, runID string, e record.Event) error {
 	body, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	return found(tx.Exec("INSERT INTO events (run, body) SELECT seq, ? FROM runs WHERE id = ?", string(body), runID))
+	return found(add.Exec(string(body), runID))
 }
 
 // found is ErrNotFound for a statement that touched no row.
