@@ -24,10 +24,10 @@ const (
 // at which its owner can write them.
 func (s *Server) NewDatabase(ctx context.Context) (string, error) {
 	name := fmt.Sprintf("navi_%d", s.databases.Add(1))
-	if err := execute(ctx, s.url(owner, adminDatabase), "CREATE DATABASE "+name); err != nil {
+	if err := execute(ctx, s.url(adminDatabase), "CREATE DATABASE "+name); err != nil {
 		return "", fmt.Errorf("create database %s: %w", name, err)
 	}
-	url := s.url(owner, name)
+	url := s.url(name)
 	if err := execute(ctx, url, "ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO "+reader+";\n"+Schema); err != nil {
 		return "", fmt.Errorf("create the trace tables in %s: %w", name, err)
 	}
@@ -44,7 +44,7 @@ func (s *Server) ReaderURL(url string) string {
 func (s *Server) KillConnections(ctx context.Context, url string) error {
 	config, err := pgx.ParseConfig(url)
 	if err == nil {
-		err = execute(ctx, s.url(owner, adminDatabase),
+		err = execute(ctx, s.url(adminDatabase),
 			"SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity WHERE usename = $1 AND datname = $2",
 			reader, config.Database)
 	}
@@ -54,8 +54,8 @@ func (s *Server) KillConnections(ctx context.Context, url string) error {
 	return nil
 }
 
-func (s *Server) url(role, database string) string {
-	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", role, s.password, s.port, database)
+func (s *Server) url(database string) string {
+	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", owner, s.password, s.port, database)
 }
 
 func execute(ctx context.Context, url, sql string, args ...any) error {

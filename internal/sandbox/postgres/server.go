@@ -80,7 +80,7 @@ func (s *Server) boot(ctx context.Context) error {
 			return err
 		}
 		if err = s.launch(ctx); err == nil {
-			return execute(ctx, s.url(owner, adminDatabase), "CREATE ROLE "+reader+" LOGIN PASSWORD '"+s.password+"'")
+			return execute(ctx, s.url(adminDatabase), "CREATE ROLE "+reader+" LOGIN PASSWORD '"+s.password+"'")
 		}
 		if ctx.Err() != nil {
 			break
@@ -136,7 +136,7 @@ func (s *Server) launch(ctx context.Context) error {
 
 func (s *Server) awaitReady(ctx context.Context, log string) error {
 	for {
-		err := execute(ctx, s.url(owner, adminDatabase), "SELECT 1")
+		err := execute(ctx, s.url(adminDatabase), "SELECT 1")
 		if err == nil {
 			return nil
 		}

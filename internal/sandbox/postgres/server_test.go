@@ -82,7 +82,7 @@ func TestServerDiesWithItsOwner(t *testing.T) {
 	if os.Getenv("OWN_A_SERVER") != "" {
 		s := must(Start(t.Context()))(t)
 		defer s.Close()
-		fmt.Printf("%q %q\n", s.dir, s.url(owner, adminDatabase))
+		fmt.Printf("%q %q\n", s.dir, s.url(adminDatabase))
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		return
 	}
