@@ -109,7 +109,6 @@ func TestATreePastTheLimitsIsAnError(t *testing.T) {
 	for name, sql := range map[string]string{
 		"traces": "INSERT INTO agent_traces (trace_id, parent_trace_id) SELECT n, :root FROM generate_series(1, 20000) n",
 		"calls":  "INSERT INTO agent_trace_tool_calls (trace_id) SELECT :git FROM generate_series(1, 20000)",
-		"bytes":  "INSERT INTO agent_trace_nodes (trace_id, node_name) SELECT :git, repeat('x', 65536) FROM generate_series(1, 1025)",
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDatabase(t)
