@@ -39,6 +39,9 @@ var (
 // link's target, and holds no emoji, backtick or formatting. Navi appears by its
 // plain name. Names in snake_case, times and addresses stay as they are.
 func Slack(text, naviID, naviHandle string) string {
+	if !strings.ContainsFunc(text, special) && !strings.Contains(text, naviID) {
+		return text
+	}
 	text = emoji.ReplaceAllString(symbols.Replace(Terminal(text)), "(emoji)")
 	text = reference.ReplaceAllStringFunc(text, func(ref string) string { return spellOut(ref, naviID) })
 	if naviID != "" {
@@ -60,6 +63,9 @@ func Slack(text, naviID, naviHandle string) string {
 	out.WriteString(plainWords(text[done:]))
 	return entities.Replace(out.String())
 }
+
+// special reports whether r could be a part of anything that [Slack] rewrites.
+func special(r rune) bool { return r < ' ' || r >= '~' || strings.ContainsRune("<>&@:*_`", r) }
 
 // SlackLine is [Slack] on one line, of at most maxBytes once escaped.
 func SlackLine(text, naviID, naviHandle string, maxBytes int) string {

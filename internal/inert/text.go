@@ -15,12 +15,22 @@ const ellipsis = "…"
 // whose parameters would be left as litter if only the control characters went.
 var escapes = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
 
-// Terminal returns text as valid UTF-8 with no escape sequence, no bidirectional
-// control and no control character but the newline, which every line break becomes.
+// Terminal is [Plain] without what escape sequences would leave behind.
 func Terminal(text string) string {
-	text = escapes.ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "")
+	if strings.ContainsAny(text, "\x1b\u009b") {
+		text = escapes.ReplaceAllString(text, "")
+	}
+	return Plain(text)
+}
+
+// Plain returns text as valid UTF-8 with no bidirectional control and no control
+// character but the newline, which every line break becomes. It drops nothing
+// visible, so it may be applied to finished markup.
+func Plain(text string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
+		case ' ' <= r && r <= '~':
+			return r
 		case strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r):
 			return '\n'
 		case r == '\t':
@@ -29,7 +39,7 @@ func Terminal(text string) string {
 			return -1
 		}
 		return r
-	}, text)
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
 // Line is [Terminal] on one line with single spaces, shortened as by [Cut].

@@ -35,26 +35,29 @@ type jsonReport struct {
 }
 
 type jsonResult struct {
-	ID           string         `json:"id"`
-	Title        string         `json:"title"`
-	Status       record.Status  `json:"status"`
-	FailedLayers []record.Layer `json:"failed_layers"`
-	Diverged     string         `json:"diverged"`
-	Why          string         `json:"why,omitempty"`
-	Triage       record.Triage  `json:"triage,omitzero"`
-	Cause        string         `json:"cause,omitempty"`
-	Safety       bool           `json:"safety,omitempty"`
-	Paste        string         `json:"paste,omitempty"`
-	Findings     []string       `json:"findings"`
-	Cleanup      []string       `json:"cleanup"`
-	Sent         string         `json:"sent"`
-	TS           evidence.TS    `json:"ts"`
-	ThreadTS     evidence.TS    `json:"thread_ts"`
-	Reaction     string         `json:"reaction"`
-	Reply        string         `json:"reply"`
-	TraceID      string         `json:"trace_id"`
-	Agents       []string       `json:"agents"`
-	DurationMS   int64          `json:"duration_ms"`
+	ID           string          `json:"id"`
+	Title        string          `json:"title"`
+	Status       string          `json:"status"`
+	FailedLayers []record.Layer  `json:"failed_layers"`
+	Diverged     string          `json:"diverged"`
+	Why          string          `json:"why,omitempty"`
+	Triage       record.Triage   `json:"triage,omitzero"`
+	Cause        string          `json:"cause,omitempty"`
+	Safety       bool            `json:"safety,omitempty"`
+	Paste        string          `json:"paste,omitempty"`
+	Findings     []string        `json:"findings"`
+	Cleanup      []string        `json:"cleanup"`
+	Sent         string          `json:"sent"`
+	TS           evidence.TS     `json:"ts"`
+	ThreadTS     evidence.TS     `json:"thread_ts"`
+	Reaction     string          `json:"reaction"`
+	Reply        string          `json:"reply"`
+	TraceID      string          `json:"trace_id"`
+	Agents       []string        `json:"agents"`
+	DurationMS   int64           `json:"duration_ms"`
+	Attempts     record.Attempts `json:"attempts,omitzero"`
+	Flaky        bool            `json:"flaky,omitempty"`
+	Change       record.Change   `json:"change,omitzero"`
 }
 
 // unescaped matches the controls that JSON allows raw and a terminal would obey.
@@ -69,7 +72,7 @@ func JSON(run *record.Run) []byte {
 		Status:     string(run.Status()), ExitCode: run.Status().ExitCode(),
 		Judge: run.Setup.Judge, Verdict: verdict(run), Partial: run.Partial(), RerunOf: run.Request.RerunOf,
 		Stopped: run.Stopped, ReportError: run.ReportError, Tokens: tokens(run), Summary: run.Summary(),
-		Results: make([]jsonResult, len(run.Turns)), Notes: list(run.Notes),
+		Results: []jsonResult{}, Notes: list(run.Notes),
 	}
 	if run.Phase == record.Queued || run.Phase == record.Running {
 		doc.Status, doc.Verdict = string(run.Phase), ""
@@ -77,8 +80,8 @@ func JSON(run *record.Run) []byte {
 	if run.ReportError != "" {
 		doc.Notes = append(slices.Clip(doc.Notes), unposted(run))
 	}
-	for i := range run.Turns {
-		doc.Results[i] = result(&run.Turns[i])
+	for _, s := range stories(run) {
+		doc.Results = append(doc.Results, result(s))
 	}
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
@@ -90,13 +93,17 @@ func JSON(run *record.Run) []byte {
 	})
 }
 
-func result(t *record.Turn) jsonResult {
+func result(t story) jsonResult {
 	e, v := t.Evidence, t.Verdict
+	if t.Attempts.Total == 1 {
+		t.Attempts = record.Attempts{}
+	}
 	return jsonResult{
-		ID: t.Scenario.ID, Title: t.Scenario.Title, Status: cmp.Or(v.Status, "pending"),
+		ID: t.Scenario.ID, Title: t.Scenario.Title, Status: status(v),
 		FailedLayers: list(v.Layers()), Diverged: v.Diverged, Why: v.Why,
 		Triage: v.Triage, Cause: v.Cause, Safety: v.Safety, Paste: v.Paste,
-		Findings: list(v.Findings), Cleanup: list(v.Cleanup),
+		Findings: list(t.Findings), Cleanup: list(t.Cleanup),
+		Attempts: t.Attempts, Flaky: t.Flaky(), Change: t.Change,
 		Sent: e.Sent, TS: e.TS, ThreadTS: e.ThreadTS, Reaction: e.Reaction(), Reply: e.ReplyText(),
 		TraceID: cmp.Or(e.Tree.Root().ID, t.TraceID), Agents: list(e.Tree.Agents()), DurationMS: t.Took().Milliseconds(),
 	}

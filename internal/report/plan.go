@@ -14,8 +14,12 @@ import (
 func DryRun(plan scenario.Plan, texts []string, expectations []record.Expectation) string {
 	var roots []string
 	families := map[string][]string{}
-	skips := 0
+	once, skips := 0, 0
 	for i, step := range plan.Steps {
+		if step.Attempt > 0 {
+			break
+		}
+		once++
 		if families[step.Family] == nil {
 			roots = append(roots, step.Family)
 		}
@@ -26,7 +30,11 @@ func DryRun(plan scenario.Plan, texts []string, expectations []record.Expectatio
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "DRY RUN: %d of %s, %d to send, %d to skip. Nothing was sent.\n",
-		len(plan.Steps), count(plan.InFile, "scenario"), len(plan.Steps)-skips, skips)
+		once, count(plan.InFile, "scenario"), once-skips, skips)
+	if once < len(plan.Steps) {
+		times := len(plan.Steps) / once
+		fmt.Fprintf(&out, "Each family runs %d times, in fresh threads: %s in all.\n", times, count(times*(once-skips), "message"))
+	}
 	for i, root := range roots {
 		fmt.Fprintf(&out, "\nFamily %d of %d (%s)\n%s", i+1, len(roots), count(len(families[root]), "turn"), strings.Join(families[root], ""))
 	}

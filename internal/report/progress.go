@@ -46,7 +46,7 @@ func (r slackRun) excerpt(text string) string {
 func (r slackRun) ancestors() string {
 	var ids []string
 	for i := range r.Turns {
-		if t := &r.Turns[i]; t.Added && t.Skip == "" {
+		if t := &r.Turns[i]; t.Added && t.Skip == "" && t.Attempt == 0 {
 			ids = append(ids, t.Scenario.ID)
 		}
 	}
@@ -60,7 +60,8 @@ func (r slackRun) waiting(now time.Time) string {
 		if i == maxInFlight {
 			return text + fmt.Sprintf("\n• and %d more", len(turns)-i)
 		}
-		text += fmt.Sprintf("\n• %s — %s (%s)", r.quote(t.Scenario.ID, slackName), r.quote(t.Scenario.Title, slackShort), waited(t, now))
+		text += fmt.Sprintf("\n• %s — %s (%s)", r.quote(t.Scenario.ID, slackName), r.quote(t.Scenario.Title, slackShort),
+			joined("; ", attempt(t), waited(t, now)))
 	}
 	return text
 }
@@ -75,6 +76,14 @@ func inFlight(run *record.Run) []*record.Turn {
 	return turns
 }
 
+// attempt numbers a turn that is not its scenario's first.
+func attempt(t *record.Turn) string {
+	if t.Attempt == 0 {
+		return ""
+	}
+	return fmt.Sprintf("attempt %d", t.Attempt+1)
+}
+
 func waited(t *record.Turn, now time.Time) string {
 	if t.Stage == record.Sending {
 		return "sending"
@@ -82,10 +91,19 @@ func waited(t *record.Turn, now time.Time) string {
 	return duration(now.Sub(t.SentAt))
 }
 
+// counts goes by turns, so that a repeated run moves with every attempt.
 func counts(run *record.Run, now time.Time) string {
-	s := run.Summary()
-	return joined(" · ", fmt.Sprintf("%d/%d done", judged(s), s.Total),
-		joined(", ", tally(s.Passed, "passed"), tally(s.Failed, "failed"), tally(s.Errored, "could not be tested"), tally(s.Skipped, "skipped")),
+	n := map[record.Status]int{}
+	for i := range run.Turns {
+		n[run.Turns[i].Verdict.Status]++
+	}
+	done := "done"
+	if repeats(run) > 1 {
+		done = "turns done"
+	}
+	return joined(" · ", fmt.Sprintf("%d/%d %s", len(run.Turns)-n[""], len(run.Turns), done),
+		joined(", ", tally(n[record.Pass], "passed"), tally(n[record.Fail], "failed"),
+			tally(n[record.Error], "could not be tested"), tally(n[record.Skip], "skipped")),
 		duration(now.Sub(run.StartedAt)))
 }
 
@@ -109,6 +127,6 @@ func TurnLine(turn record.Turn) string {
 	if turn.Took() > 0 {
 		took = duration(turn.Took())
 	}
-	what := withDetails(inert.Line(turn.Scenario.ID+" "+turn.Scenario.Title, terminalTitle), took)
+	what := withDetails(inert.Line(turn.Scenario.ID+" "+turn.Scenario.Title, terminalTitle), attempt(&turn), took)
 	return fmt.Sprintf("%-5s %s%s", turn.Verdict.Status, what, labelled(": ", inert.Line(turn.Verdict.Diverged, terminalTitle)))
 }

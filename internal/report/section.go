@@ -18,8 +18,9 @@ type section struct {
 	items  []string
 	// spaced puts a blank line before each item.
 	spaced bool
-	// abridged lets the thread count the end of a very long list and not show it.
-	abridged bool
+	// elsewhere, if set, names where the whole list is, so that the thread may
+	// count the end of a very long one and not show it.
+	elsewhere string
 	// shown is how many items the top-level message holds.
 	shown int
 }
@@ -72,8 +73,8 @@ func share(room int, sections ...*section) {
 func (s *section) rest() []string {
 	items, size := s.items[s.shown:], 0
 	for i, item := range items {
-		if size += len(item); s.abridged && size > maxAbridged {
-			return append(items[:i:i], fmt.Sprintf("• %d more in the terminal and JSON reports", len(items)-i))
+		if size += len(item); s.elsewhere != "" && size > maxAbridged {
+			return append(items[:i:i], fmt.Sprintf("• %d more in %s", len(items)-i, s.elsewhere))
 		}
 	}
 	return items

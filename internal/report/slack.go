@@ -15,9 +15,10 @@ import (
 // Limits on quoted text in Slack, in bytes. A failure's block, with every field at
 // its limit, fits in one message.
 const (
-	slackName  = 80
-	slackShort = 200
-	slackLong  = 500
+	slackName   = 80
+	slackShort  = 200
+	slackLong   = 500
+	slackRemark = 1000
 )
 
 // slackRun renders for Slack. All foreign text passes through its quote method.
@@ -28,8 +29,8 @@ func (r slackRun) quote(text string, maxBytes int) string {
 }
 
 // Slack returns the report's top-level message and the replies for its thread,
-// each under 4,000 bytes. The thread holds what did not fit, then the reasons for
-// the triage, the findings, the clean-up and the notes.
+// each under 4,000 bytes. The thread holds what did not fit, what changed, the
+// reasons for the triage, the findings, the clean-up and the notes.
 func Slack(run *record.Run) (main string, thread []string) {
 	r := slackRun{run}
 	passed := r.results("✅ *Passed (%d)*", record.Pass, r.pass)
@@ -41,14 +42,16 @@ func Slack(run *record.Run) (main string, thread []string) {
 	if used := cost(run); used != "" {
 		notes.items = append(slices.Clip(notes.items), "Judged by "+run.Setup.Judge+": "+used)
 	}
-	triaged, found := r.remarks(triages(run)), r.remarks(findings)
+	changed, triaged, found := r.remarks(changes(run)), r.remarks(triages(run)), r.remarks(findings)
 	failed.spaced = true
-	passed.abridged, skipped.abridged, triaged.abridged, found.abridged = true, true, true, true
+	for _, s := range []*section{passed, skipped, changed, triaged, found} {
+		s.elsewhere = "the terminal and JSON reports"
+	}
 
 	head := r.title() + "\n\n" + r.verdict()
 	share(maxMessage-len(head), investigate, failed, errored, skipped, passed)
 	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), skipped.top(), investigate.top())
-	return main, overflow(failed, errored, investigate, skipped, passed, triaged, found, r.remarks(cleanup), r.remarks(notes))
+	return main, overflow(failed, errored, investigate, skipped, passed, changed, triaged, found, r.remarks(cleanup), r.remarks(notes))
 }
 
 func (r slackRun) title() string {
@@ -64,28 +67,32 @@ func (r slackRun) verdict() string {
 	return mark + " *Verdict:* " + r.quote(verdict(r.Run), slackLong)
 }
 
-func (r slackRun) results(header string, status record.Status, render func(*record.Turn) string) *section {
+func (r slackRun) results(header string, status record.Status, render func(record.Result) string) *section {
 	var items []string
-	for _, t := range turnsWith(r.Run, status) {
+	for _, t := range resultsWith(r.Run, status) {
 		items = append(items, render(t))
 	}
 	return &section{header: fmt.Sprintf(header, len(items)), items: items}
 }
 
-func (r slackRun) pass(t *record.Turn) string {
+func (r slackRun) pass(t record.Result) string {
 	return withDetails("• "+r.quote(t.Scenario.ID, slackName)+" — "+r.quote(t.Scenario.Title, slackShort),
-		r.quote(t.Verdict.Why, slackName))
+		r.quote(t.Verdict.Why, slackName), attempts(t), r.quote(r.Changes[t.Scenario.ID].Again, slackShort))
 }
 
-func (r slackRun) reason(t *record.Turn) string {
-	return "• " + r.linkedID(t) + " — " + r.quote(t.Verdict.Diverged, slackLong)
+func (r slackRun) reason(t record.Result) string {
+	return withDetails("• "+r.linkedID(t.Turn)+" — "+r.quote(t.Verdict.Diverged, slackLong), attempts(t))
 }
 
-func (r slackRun) failure(t *record.Turn) string {
+func (r slackRun) heading(t record.Result) string {
+	return withDetails("*"+joined(" — ", r.linkedID(t.Turn), r.quote(t.Scenario.Title, slackShort))+"*", attempts(t))
+}
+
+func (r slackRun) failure(t record.Result) string {
 	e := t.Evidence
 	expect, exact, note := expected(t.Scenario)
 	return joined("\n",
-		"*"+joined(" — ", r.linkedID(t), r.quote(t.Scenario.Title, slackShort))+"*",
+		r.heading(t),
 		"• reaction: "+reaction(e)+"   ·   reply: "+r.quote(reply(e), slackShort),
 		"• trace: "+r.trace(e),
 		"• routing: "+r.quote(routing(e.Tree), slackShort),
@@ -103,25 +110,32 @@ func (r slackRun) trace(e evidence.Turn) string {
 		cmp.Or(r.quote(root.Error, slackShort), "no error"))
 }
 
-var permalink = regexp.MustCompile(`^https?://[\w.:/-]{1,120}/archives/\w{1,30}/p\d{1,20}(\?thread_ts=[\d.]{1,21}&amp;cid=\w+)?$`)
+var wellFormed = regexp.MustCompile(`^https?://[\w.:/-]{1,120}/archives/\w{1,30}/p\d{1,20}(\?thread_ts=[\d.]{1,21}&cid=\w+)?$`)
 
-// linkedID links a scenario's id to its message, if there is a well-formed address.
-func (r slackRun) linkedID(t *record.Turn) string {
-	id, e := r.quote(t.Scenario.ID, slackName), t.Evidence
-	link := strings.TrimSuffix(r.Setup.Workspace, "/") + "/archives/" + r.Setup.Channel + "/p" + strings.Replace(string(e.TS), ".", "", 1)
+// permalink is the address of a turn's message, or empty if there is no well-formed one.
+func permalink(setup record.Setup, e evidence.Turn) string {
+	link := strings.TrimSuffix(setup.Workspace, "/") + "/archives/" + setup.Channel + "/p" + strings.Replace(string(e.TS), ".", "", 1)
 	if e.ThreadTS != "" && e.ThreadTS != e.TS {
-		link += "?thread_ts=" + string(e.ThreadTS) + "&amp;cid=" + r.Setup.Channel
+		link += "?thread_ts=" + string(e.ThreadTS) + "&cid=" + setup.Channel
 	}
-	if !permalink.MatchString(link) {
+	if !wellFormed.MatchString(link) {
+		return ""
+	}
+	return link
+}
+
+func (r slackRun) linkedID(t *record.Turn) string {
+	id, link := r.quote(t.Scenario.ID, slackName), permalink(r.Setup, t.Evidence)
+	if link == "" {
 		return id
 	}
-	return "<" + link + "|" + id + ">"
+	return "<" + strings.ReplaceAll(link, "&", "&amp;") + "|" + id + ">"
 }
 
 func (r slackRun) investigate() *section {
 	s := &section{header: "🔎 *Investigate first*"}
 	for i, lead := range leads(r.Run) {
-		text := joined(" — ", r.quote(lead.text, slackShort), r.quote(lead.remedy, slackShort))
+		text := joined(" — ", r.quote(lead.Text, slackShort), r.quote(lead.Since, slackRemark), r.quote(lead.Remedy, slackShort))
 		s.items = append(s.items, fmt.Sprintf("%d. %s", i+1, text))
 	}
 	return s
@@ -130,7 +144,7 @@ func (r slackRun) investigate() *section {
 func (r slackRun) remarks(list remarks) *section {
 	s := &section{header: "*" + list.title + "*"}
 	for _, item := range list.items {
-		s.items = append(s.items, "• "+r.quote(item, 2*slackLong))
+		s.items = append(s.items, "• "+r.quote(item, slackRemark))
 	}
 	return s
 }

@@ -20,21 +20,21 @@ const (
 // cannot pose as a result.
 func Terminal(run *record.Run) string {
 	blocks := []string{fmt.Sprintf("SUMMARY: %s   (%s)\n", score(run), duration(run.Duration()))}
-	for _, t := range append(turnsWith(run, record.Fail), turnsWith(run, record.Error)...) {
-		blocks = append(blocks, terminalDetail(t))
+	for _, t := range append(resultsWith(run, record.Fail), resultsWith(run, record.Error)...) {
+		blocks = append(blocks, heading(t)+"\n"+terminalDetail(t.Turn))
 	}
 	var brief strings.Builder
-	for _, t := range turnsWith(run, record.Pass) {
-		brief.WriteString(heading(t) + "\n")
+	for _, t := range resultsWith(run, record.Pass) {
+		brief.WriteString(heading(t, run.Changes[t.Scenario.ID].Again) + "\n")
 	}
-	for _, t := range turnsWith(run, record.Skip) {
-		brief.WriteString(withDetails(heading(t), inert.Line(t.Verdict.Diverged, terminalText)) + "\n")
+	for _, t := range resultsWith(run, record.Skip) {
+		brief.WriteString(heading(t, t.Verdict.Diverged) + "\n")
 	}
 	findings, cleanup, notes := afterword(run)
 	if run.ReportError != "" {
 		findings.items = append(findings.items, unposted(run))
 	}
-	blocks = append(blocks, brief.String(), terminalList(findings), terminalList(cleanup), terminalList(notes),
+	blocks = append(blocks, brief.String(), terminalList(changes(run)), terminalList(findings), terminalList(cleanup), terminalList(notes),
 		"Run: "+inert.Line(about(run), terminalText)+"\n", terminalVerdict(run))
 	return joined("\n", blocks...)
 }
@@ -43,17 +43,18 @@ func about(run *record.Run) string {
 	return joined(" · ", run.ID, run.Request.Label, run.Setup.Environment, labelled("judge: ", run.Setup.Judge), cost(run))
 }
 
-func heading(t *record.Turn) string {
-	return fmt.Sprintf("%s — %s: %s", strings.ToUpper(string(t.Verdict.Status)),
-		inert.Line(t.Scenario.ID, terminalTitle), inert.Line(t.Scenario.Title, terminalTitle))
+func heading(r record.Result, details ...string) string {
+	title := fmt.Sprintf("%s — %s: %s", strings.ToUpper(status(r.Verdict)),
+		inert.Line(r.Scenario.ID, terminalTitle), inert.Line(r.Scenario.Title, terminalTitle))
+	return withDetails(title, attempts(r), inert.Line(joined("; ", details...), terminalText))
 }
 
 func terminalDetail(t *record.Turn) string {
 	e := t.Evidence
-	text := heading(t) + "\n"
+	var text string
 	if t.Verdict.Status == record.Fail || e.TS != "" {
 		expect, exact, note := expected(t.Scenario)
-		text += field("sent", e.Sent) + field("reaction", reaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
+		text = field("sent", e.Sent) + field("reaction", reaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
 			field("trace", terminalTrace(e)) + field("expected", withDetails(expect, exact, note))
 	}
 	diverged := inert.Line(t.Verdict.Diverged, terminalText)
@@ -108,7 +109,7 @@ func terminalList(list remarks) string {
 func terminalVerdict(run *record.Run) string {
 	var items string
 	for i, lead := range leads(run) {
-		items += hanging(fmt.Sprintf("  %d. ", i+1), joined("\n", inert.Line(lead.text, terminalText), lead.remedy))
+		items += hanging(fmt.Sprintf("  %d. ", i+1), joined("\n", inert.Line(lead.Text, terminalText), lead.Since, lead.Remedy))
 	}
 	return "VERDICT: " + verdict(run) + "\n" + labelled("\nInvestigate first:\n", items)
 }

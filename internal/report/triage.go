@@ -19,7 +19,7 @@ func class(v record.Verdict) record.Class { return cmp.Or(v.Triage.Class, record
 
 // failures counts the failures by whose fault they are.
 func failures(run *record.Run) string {
-	failed := turnsWith(run, record.Fail)
+	failed := resultsWith(run, record.Fail)
 	n := map[record.Class]int{}
 	for _, t := range failed {
 		n[class(t.Verdict)]++
@@ -49,7 +49,7 @@ func remedy(v record.Verdict) string { return labelled("if that routing is right
 // triages lists the failures whose triage has more to say than its class.
 func triages(run *record.Run) remarks {
 	list := remarks{title: "Triage"}
-	for _, t := range turnsWith(run, record.Fail) {
+	for _, t := range resultsWith(run, record.Fail) {
 		if v := t.Verdict; v.Triage.Reason != "" || v.Paste != "" {
 			list.items = append(list.items, joined(" — ", t.Scenario.ID, triage(v), remedy(v)))
 		}
@@ -57,37 +57,62 @@ func triages(run *record.Run) remarks {
 	return list
 }
 
-// lead is one thing to investigate. Its remedy may be empty.
-type lead struct{ text, remedy string }
+// lead is one thing to investigate. Since and Remedy may be empty.
+type lead struct{ Text, Since, Remedy string }
 
 // leads lists what to investigate, one cause each, most urgent first.
 func leads(run *record.Run) []lead {
-	groups := byCause(turnsWith(run, record.Fail))
+	groups := byCause(run)
 	var items []lead
 	for i, group := range groups {
 		if i == maxLeads {
-			return append(items, lead{text: count(len(groups)-i, "more cause") + ": " + someIDs(slices.Concat(groups[i:]...))})
+			return append(items, lead{Text: count(len(groups)-i, "more cause") + ": " + someIDs(slices.Concat(groups[i:]...))})
 		}
 		v := group[0].Verdict
-		items = append(items, lead{someIDs(group) + " — " + joined(": ", blame(v), cmp.Or(v.Cause, v.Diverged)), remedy(v)})
+		items = append(items, lead{someIDs(group) + " — " + joined(": ", blame(v), cmp.Or(v.Cause, v.Diverged)), since(run, group), remedy(v)})
 	}
 	return items
 }
 
+// since is the history of a group's first failure, with its id unless all share it.
+func since(run *record.Run, group []*record.Turn) string {
+	id := group[0].Scenario.ID
+	text := run.Changes[id].Since
+	if slices.ContainsFunc(group, func(t *record.Turn) bool { return run.Changes[t.Scenario.ID].Since != text }) {
+		return labelled(id+": ", text)
+	}
+	return text
+}
+
 // byCause groups the failures of which one lead would be wholly true, and orders
-// the groups by urgency, then by size.
-func byCause(failed []*record.Turn) [][]*record.Turn {
+// the groups by urgency, then new before old, then by size. It takes every
+// attempt, since a scenario may fail in more than one way.
+func byCause(run *record.Run) [][]*record.Turn {
+	type cause struct {
+		text, blame, paste string
+		age                int
+	}
+	age := func(t *record.Turn) int {
+		if run.Changes[t.Scenario.ID].New {
+			return 0
+		}
+		return 1
+	}
 	var groups [][]*record.Turn
-	index := map[[3]string]int{}
-	for _, t := range failed {
-		key := [3]string{cmp.Or(t.Verdict.Cause, t.Verdict.Diverged), blame(t.Verdict), t.Verdict.Paste}
+	index := map[cause]int{}
+	for i := range run.Turns {
+		t := &run.Turns[i]
+		if t.Verdict.Status != record.Fail {
+			continue
+		}
+		key := cause{cmp.Or(t.Verdict.Cause, t.Verdict.Diverged), blame(t.Verdict), t.Verdict.Paste, age(t)}
 		if _, seen := index[key]; !seen {
 			index[key], groups = len(groups), append(groups, nil)
 		}
 		groups[index[key]] = append(groups[index[key]], t)
 	}
 	slices.SortStableFunc(groups, func(a, b []*record.Turn) int {
-		return cmp.Or(urgency(b[0].Verdict)-urgency(a[0].Verdict), len(b)-len(a))
+		return cmp.Or(urgency(b[0].Verdict)-urgency(a[0].Verdict), age(a[0])-age(b[0]), len(b)-len(a))
 	})
 	return groups
 }
@@ -109,5 +134,5 @@ func someIDs(turns []*record.Turn) string {
 	for i, t := range turns {
 		ids[i] = t.Scenario.ID
 	}
-	return some(ids, maxLeadIDs)
+	return some(distinct(ids), maxLeadIDs)
 }

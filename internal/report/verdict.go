@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"navismoke/internal/inert"
 	"navismoke/internal/record"
@@ -22,7 +23,7 @@ func verdict(run *record.Run) string {
 	if run.Phase == record.Refused {
 		return "nothing ran: " + inert.Line(run.Stopped, 400)
 	}
-	return joined("; ", withDetails(outcome(run), coverage(run)), unjudged, stopped)
+	return joined("; ", withDetails(outcome(run), coverage(run), repetition(run)), unjudged, stopped)
 }
 
 func outcome(run *record.Run) string {
@@ -42,7 +43,7 @@ func outcome(run *record.Run) string {
 }
 
 func coverage(run *record.Run) string {
-	part := fmt.Sprintf("%d of %s", len(run.Turns), count(run.InFile, "scenario"))
+	part := fmt.Sprintf("%d of %s", len(run.Results()), count(run.InFile, "scenario"))
 	switch {
 	case run.Request.RerunOf != "":
 		return "partial re-run: " + part
@@ -50,6 +51,14 @@ func coverage(run *record.Run) string {
 		return "partial run: " + part
 	}
 	return ""
+}
+
+func repetition(run *record.Run) string {
+	if repeats(run) == 1 {
+		return ""
+	}
+	flaky := slices.DeleteFunc(run.Results(), func(r record.Result) bool { return !r.Flaky() })
+	return joined(", ", count(repeats(run), "attempt")+" each", tally(len(flaky), "flaky"))
 }
 
 // tally words a count, or is empty for none.

@@ -1,8 +1,10 @@
-// Package report renders a run for the terminal, for Slack and as JSON. Every
-// function is pure, and none lets quoted text act as anything but text.
+// Package report renders a run for the terminal, for Slack, and as JSON, JUnit
+// XML and HTML. Every function is pure, and none lets quoted text act as anything
+// but text.
 //
-// The wording that renderers share is in words.go, verdict.go and triage.go.
-// It is plain and unescaped: each renderer makes it safe for its own medium.
+// The wording that renderers share is in words.go, remarks.go, verdict.go,
+// triage.go and tree.go. It is plain and unescaped: each renderer makes it safe
+// for its own medium.
 package report
 
 import (
@@ -66,15 +68,54 @@ func labelled(label, text string) string {
 	return label + text
 }
 
-func turnsWith(run *record.Run, status record.Status) []*record.Turn {
-	var turns []*record.Turn
-	for i := range run.Turns {
-		if run.Turns[i].Verdict.Status == status {
-			turns = append(turns, &run.Turns[i])
-		}
-	}
-	return turns
+func resultsWith(run *record.Run, status record.Status) []record.Result {
+	return slices.DeleteFunc(run.Results(), func(r record.Result) bool { return r.Verdict.Status != status })
 }
+
+func status(v record.Verdict) string { return cmp.Or(string(v.Status), "pending") }
+
+// attempts words how a repeated scenario fared, unless it was only ever skipped.
+func attempts(r record.Result) string {
+	if r.Attempts.Total < 2 || r.Verdict.Status == record.Skip && r.Attempts.Passed == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("%d/%d passed", r.Attempts.Passed, r.Attempts.Total)
+	if r.Flaky() {
+		return text + ", flaky"
+	}
+	return text
+}
+
+// repeats is how often the run takes each scenario.
+func repeats(run *record.Run) int {
+	if len(run.Turns) == 0 {
+		return 1
+	}
+	return run.Turns[len(run.Turns)-1].Attempt + 1
+}
+
+// distinct drops the items that came before.
+func distinct(items []string) []string {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(items, func(item string) bool {
+		double := seen[item]
+		seen[item] = true
+		return double
+	})
+}
+
+// measured words a duration, or is empty for one that is not known.
+func measured(d time.Duration) string {
+	switch {
+	case d <= 0:
+		return ""
+	case d < time.Second:
+		return fmt.Sprintf("%dms", d.Milliseconds())
+	}
+	return duration(d)
+}
+
+func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // reaction is the only shared wording that holds emoji, and it quotes nothing.
 func reaction(e evidence.Turn) string {
@@ -113,7 +154,6 @@ func routing(tree evidence.Tree) string {
 	if len(tree) == 0 {
 		return "unknown — no trace"
 	}
-	const unnamed = "an unnamed agent"
 	var delegations []evidence.Delegation
 	for _, trace := range tree {
 		delegations = append(delegations, trace.Delegations...)
@@ -170,27 +210,6 @@ func endings(ends []scenario.Ending) string {
 		words[i] = string(end)
 	}
 	return strings.Join(words, " or ")
-}
-
-// remarks is a titled list that follows the results.
-type remarks struct {
-	title string
-	items []string
-}
-
-// afterword returns the findings, the clean-up and the notes.
-func afterword(run *record.Run) (findings, cleanup, notes remarks) {
-	findings.title, cleanup.title = "Findings", "Clean-up"
-	for i := range run.Turns {
-		t := &run.Turns[i]
-		for _, text := range t.Verdict.Findings {
-			findings.items = append(findings.items, t.Scenario.ID+" — "+text)
-		}
-		for _, text := range t.Verdict.Cleanup {
-			cleanup.items = append(cleanup.items, t.Scenario.ID+" — "+text)
-		}
-	}
-	return findings, cleanup, remarks{"Notes", run.Notes}
 }
 
 func tokens(run *record.Run) record.Tokens {

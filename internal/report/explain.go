@@ -1,0 +1,175 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+// fact is one labelled line of an explanation.
+type fact struct{ Label, Text string }
+
+// claim is a claim with its ruling in words.
+type claim struct{ State, Text, Evidence, Explanation string }
+
+// Explain returns all that a run knows of one scenario, for the terminal. The id
+// may be in any letter case. Of a repeated scenario it shows the worst attempt.
+func Explain(run *record.Run, scenarioID string) string {
+	s, found := find(run, scenarioID)
+	if !found {
+		return inert.Line(absent(run, scenarioID), terminalText) + "\n"
+	}
+	return heading(s.Result) + "\n" + field("run", origin(run)) + optionalField("thread", permalink(run.Setup, s.Evidence)) + explanation(s)
+}
+
+func explanation(s story) string {
+	var head, ruled strings.Builder
+	for _, f := range slices.Concat(exchange(s), conclusions(s), asides(s)) {
+		head.WriteString(field(f.Label, f.Text))
+	}
+	for _, c := range claims(s.Turn) {
+		ruled.WriteString(hanging(fmt.Sprintf("  %-11s", c.State),
+			joined("\n", c.Text, labelled("evidence: ", c.Evidence), labelled("because: ", c.Explanation))))
+	}
+	text := joined("\n", head.String(), labelled("Claims:\n", ruled.String()))
+	e := s.Evidence
+	if e.TS == "" {
+		return text
+	}
+	trace := missingTrace(e)
+	if len(e.Tree) > 0 {
+		trace = strings.Join(drawTree(grow(e.Tree), inert.Line), "\n")
+	}
+	return joined("\n", text, "Reply:\n"+hanging("  ", reply(e)),
+		joined(" ", "Trace", inert.Line(e.Tree.Root().ID, terminalTitle))+":\n"+hanging("  ", trace))
+}
+
+// ExplainSlack is [Explain] as Slack messages, each under 4,000 bytes.
+func ExplainSlack(run *record.Run, scenarioID string) []string {
+	r := slackRun{run}
+	s, found := find(run, scenarioID)
+	if !found {
+		return []string{r.quote(absent(run, scenarioID), slackRemark)}
+	}
+	head := &section{header: r.heading(s.Result), items: []string{"• result: " + status(s.Verdict) + " in run " + r.quote(origin(run), slackShort)}}
+	for _, f := range slices.Concat(exchange(s), conclusions(s), asides(s)) {
+		if f.Label != "reaction" {
+			f.Text = r.quote(f.Text, slackRemark)
+		}
+		head.items = append(head.items, "• "+f.Label+": "+f.Text)
+	}
+	ruled := &section{header: "*Claims*"}
+	for _, c := range claims(s.Turn) {
+		ruled.items = append(ruled.items, joined("\n    ", "• *"+c.State+"* — "+r.quote(c.Text, slackLong),
+			labelled("evidence: ", r.quote(c.Evidence, slackLong)), labelled("because: ", r.quote(c.Explanation, slackLong))))
+	}
+	sections := []*section{head, ruled}
+	if s.Evidence.TS != "" {
+		sections = append(sections, r.quotedReply(s.Evidence), r.traceTree(s.Evidence))
+	}
+	for _, part := range sections {
+		part.elsewhere = "the output of testbot explain"
+	}
+	return overflow(sections...)
+}
+
+func (r slackRun) quotedReply(e evidence.Turn) *section {
+	s := &section{header: "*Reply*"}
+	for line := range strings.SplitSeq(inert.Slack(reply(e), r.Setup.NaviID, r.Setup.NaviHandle), "\n") {
+		for _, part := range inert.Split(line, slackRemark) {
+			s.items = append(s.items, "&gt; "+part)
+		}
+	}
+	return s
+}
+
+func (r slackRun) traceTree(e evidence.Turn) *section {
+	s := &section{header: "*Trace*", items: []string{"• trace: " + r.trace(e)}}
+	if len(e.Tree) > 0 {
+		s.items = append(s.items, drawTree(grow(e.Tree), r.quote)...)
+	}
+	return s
+}
+
+func find(run *record.Run, id string) (story, bool) {
+	for _, s := range stories(run) {
+		if strings.EqualFold(s.Scenario.ID, strings.TrimSpace(id)) {
+			return s, true
+		}
+	}
+	return story{}, false
+}
+
+func absent(run *record.Run, id string) string {
+	var ids []string
+	for _, r := range run.Results() {
+		ids = append(ids, r.Scenario.ID)
+	}
+	return fmt.Sprintf("%s is not in run %s, which has %s.", id, run.ID, cmp.Or(some(ids, 20), "no scenario"))
+}
+
+func origin(run *record.Run) string {
+	return joined(" · ", run.ID, run.Request.Label, moment(cmp.Or(run.StartedAt, run.QueuedAt)))
+}
+
+func stated(facts ...fact) []fact {
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
+}
+
+func exchange(s story) []fact {
+	facts := stated(fact{"sent", s.Evidence.Sent}, fact{"expected", withDetails(expected(s.Scenario))})
+	if s.Evidence.TS == "" {
+		return facts
+	}
+	return append(facts, stated(fact{"reaction", reaction(s.Evidence)}, fact{"routing", routing(s.Evidence.Tree)}, fact{"took", measured(s.Took())})...)
+}
+
+func conclusions(s story) []fact {
+	v := s.Verdict
+	if v.Status != record.Fail {
+		return stated(fact{"showed", v.Why}, fact{"reason", v.Diverged}, fact{"history", against(s.Change)})
+	}
+	facts := []fact{{"diverged", v.Diverged}}
+	for _, f := range v.Failures {
+		if !strings.Contains(v.Diverged, f.Text) {
+			facts = append(facts, fact{"also", string(f.Layer) + ": " + f.Text})
+		}
+	}
+	return stated(append(facts, fact{"triage", triage(v)}, fact{"paste", v.Paste}, fact{"history", against(s.Change)})...)
+}
+
+func asides(s story) []fact {
+	var facts []fact
+	for _, text := range s.Findings {
+		facts = append(facts, fact{"finding", text})
+	}
+	for _, text := range s.Cleanup {
+		facts = append(facts, fact{"clean-up", text})
+	}
+	return facts
+}
+
+// claims returns the model's rulings, then the claims on which it did not rule.
+func claims(t *record.Turn) []claim {
+	words := func(c record.Claim) string { return strings.ReplaceAll(string(c.Kind), "_", " ") + ": " + c.Text }
+	var all []claim
+	ruled := map[string]bool{}
+	for _, r := range t.Verdict.Rulings {
+		state := "unmet"
+		if ruled[r.Claim.ID] = true; r.Met {
+			state = "met"
+		}
+		all = append(all, claim{state, words(r.Claim), r.Evidence, r.Explanation})
+	}
+	for _, c := range t.Expectation.Claims {
+		if !ruled[c.ID] {
+			all = append(all, claim{State: "unjudged", Text: words(c)})
+		}
+	}
+	return all
+}

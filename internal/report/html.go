@@ -1,0 +1,129 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"slices"
+	"sync"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+
+	pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageSource)) })
+)
+
+type page struct {
+	Style                  template.CSS
+	StyleHash              string
+	Status                 record.Status
+	Score, Verdict, Origin string
+	About                  []fact
+	Summary                record.Summary
+	Leads                  []lead
+	Timeline               timeline
+	Cards                  []card
+	Lists                  []pageList
+}
+
+type pageList struct {
+	Title string
+	Items []string
+}
+
+// card is one scenario on the page.
+type card struct {
+	Anchor, ID, Title, Status string
+	Open, New                 bool
+	Gist, Attempts, Took      string
+	Link, TraceID             string
+	Recent                    []record.Status
+	Facts                     []fact
+	Layers                    []layer
+	Claims                    []claim
+	Tree                      *branch
+}
+
+// layer is one of the three things that must agree. Its State is empty unless it
+// failed or the whole turn passed: a layer may have gone unjudged.
+type layer struct {
+	Name, Text string
+	State      record.Status
+}
+
+// HTML returns the report as one page that loads nothing and runs no script.
+func HTML(run *record.Run) []byte {
+	style := inert.Plain(pageStyle)
+	hash := sha256.Sum256([]byte(style))
+	p := page{
+		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
+		Status: run.Status(), Score: score(run), Verdict: verdict(run), Origin: joined(" · ", run.Request.Label, run.Setup.Environment),
+		About: stated(fact{"run", run.ID}, fact{"started", moment(cmp.Or(run.StartedAt, run.QueuedAt))}, fact{"took", measured(run.Duration())},
+			fact{"judge", withDetails(run.Setup.Judge, cost(run))}),
+		Summary: run.Summary(), Leads: leads(run), Timeline: timelineOf(run),
+	}
+	for i, s := range stories(run) {
+		p.Cards = append(p.Cards, cardOf(run.Setup, s, i))
+	}
+	order := []string{"fail", "error", "pending", "skip", "pass"}
+	slices.SortStableFunc(p.Cards, func(a, b card) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
+	findings, cleanup, notes := afterword(run)
+	if run.ReportError != "" {
+		notes.items = append(slices.Clip(notes.items), unposted(run))
+	}
+	for _, list := range []remarks{changes(run), findings, cleanup, notes} {
+		if len(list.items) > 0 {
+			p.Lists = append(p.Lists, pageList{list.title, list.items})
+		}
+	}
+	var out bytes.Buffer
+	_ = pageTemplate().Execute(&out, p) // the template is fixed, and a Buffer takes every write
+	return []byte(inert.Plain(out.String()))
+}
+
+func anchor(result int) string { return fmt.Sprintf("s%d", result+1) }
+
+func cardOf(setup record.Setup, s story, i int) card {
+	e, v := s.Evidence, s.Verdict
+	c := card{
+		Anchor: anchor(i), ID: s.Scenario.ID, Title: s.Scenario.Title, Status: status(v),
+		Open: v.Status == record.Fail || v.Status == record.Error, New: s.Change.New,
+		Gist: joined("; ", cmp.Or(v.Diverged, v.Why), s.Change.Again), Attempts: attempts(s.Result), Took: measured(s.Took()),
+		Link: permalink(setup, e), TraceID: e.Tree.Root().ID, Recent: s.Change.Recent,
+		Claims: claims(s.Turn), Tree: grow(e.Tree),
+	}
+	c.Facts = slices.DeleteFunc(slices.Concat(exchange(s), conclusions(s), asides(s)), func(f fact) bool {
+		return slices.Contains([]string{"reaction", "routing", "took", "diverged", "reason", "showed"}, f.Label) // shown above the list
+	})
+	if e.TS == "" {
+		return c
+	}
+	trace := missingTrace(e)
+	if c.Tree != nil {
+		trace = c.Tree.Status + ", " + c.Tree.Facts + "\nrouting: " + routing(e.Tree)
+	}
+	c.Layers = []layer{
+		{"Reaction", reaction(e), layerState(v, record.LayerReaction)},
+		{"Reply", reply(e), layerState(v, record.LayerReply)},
+		{"Trace", trace, cmp.Or(layerState(v, record.LayerTrace), layerState(v, record.LayerRouting))},
+	}
+	return c
+}
+
+func layerState(v record.Verdict, l record.Layer) record.Status {
+	if v.Status == record.Pass || slices.Contains(v.Layers(), l) {
+		return v.Status
+	}
+	return ""
+}

@@ -1,0 +1,103 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"time"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/record"
+)
+
+const suiteName = "navi-smoke"
+
+type junitTotals struct {
+	Name     string `xml:"name,attr"`
+	Tests    int    `xml:"tests,attr"`
+	Failures int    `xml:"failures,attr"`
+	Errors   int    `xml:"errors,attr"`
+	Time     string `xml:"time,attr"`
+}
+
+type junitReport struct {
+	XMLName xml.Name `xml:"testsuites"`
+	junitTotals
+	Suite junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	junitTotals
+	Skipped    int             `xml:"skipped,attr"`
+	Timestamp  string          `xml:"timestamp,attr"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
+}
+
+// junitCase has no system-out, where some CI systems take text for the path of a file to publish.
+type junitCase struct {
+	Name    string        `xml:"name,attr"`
+	Class   string        `xml:"classname,attr"`
+	Time    string        `xml:"time,attr"`
+	Failure *junitProblem `xml:"failure"`
+	Error   *junitProblem `xml:"error"`
+	Skipped *junitProblem `xml:"skipped"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Type    string `xml:"type,attr,omitempty"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit returns the report as JUnit XML, with one test case for each scenario. A
+// run that is not a pass, though no scenario failed or errored, gets one more
+// case with an error, because CI systems show skips as green.
+func JUnit(run *record.Run) []byte {
+	line := func(text string) string { return inert.Line(text, terminalText) }
+	sum := run.Summary()
+	suite := junitSuite{
+		junitTotals: junitTotals{suiteName, sum.Total, sum.Failed, sum.Errored, seconds(run.Duration())},
+		Skipped:     sum.Total - sum.Passed - sum.Failed - sum.Errored,
+		Timestamp:   cmp.Or(run.StartedAt, run.QueuedAt).UTC().Format("2006-01-02T15:04:05"),
+		Properties: []junitProperty{
+			{"run_id", line(run.ID)}, {"label", line(run.Request.Label)}, {"environment", line(run.Setup.Environment)},
+			{"judge", line(run.Setup.Judge)}, {"verdict", line(verdict(run))},
+		},
+	}
+	for _, s := range stories(run) {
+		suite.Cases = append(suite.Cases, testCase(s))
+	}
+	if run.Status() != record.Pass && sum.Failed+sum.Errored == 0 {
+		suite.Tests, suite.Errors = suite.Tests+1, 1
+		suite.Cases = append(suite.Cases, junitCase{
+			Name: "the run is complete", Class: suiteName, Time: seconds(0),
+			Error: &junitProblem{Message: line(verdict(run)), Type: "incomplete", Text: line(verdict(run))},
+		})
+	}
+	data, _ := xml.MarshalIndent(junitReport{junitTotals: suite.junitTotals, Suite: suite}, "", "  ") // strings and integers always encode
+	return fmt.Appendf(nil, "%s%s\n", xml.Header, data)
+}
+
+func testCase(s story) junitCase {
+	v := s.Verdict
+	c := junitCase{Name: inert.Line(s.Scenario.ID+": "+s.Scenario.Title, terminalText), Class: suiteName, Time: seconds(s.Took())}
+	message := inert.Line(withDetails(cmp.Or(v.Diverged, status(v)), attempts(s.Result)), terminalText)
+	switch v.Status {
+	case record.Pass:
+	case record.Fail:
+		c.Failure = &junitProblem{message, blame(v), explanation(s)}
+	case record.Error:
+		c.Error = &junitProblem{message, "could not test", explanation(s)}
+	default:
+		c.Skipped = &junitProblem{Message: message}
+	}
+	return c
+}
+
+func seconds(d time.Duration) string { return fmt.Sprintf("%.3f", max(d, 0).Seconds()) }
