@@ -40,14 +40,23 @@ func slackMessages(run *record.Run) []string {
 }
 
 func TestLayouts(t *testing.T) {
-	for name, run := range map[string]*record.Run{"green": finished(passing(1), passing(2)), "mixed": mixed()} {
+	for name, run := range map[string]*record.Run{"green": finished(passing(1), passing(2)), "mixed": mixed(), "deploy": deploy(), "repeat": thrice()} {
 		golden(t, name+".terminal.txt", report.Terminal(run))
 		golden(t, name+".slack.txt", slackMessages(run)...)
 		golden(t, name+".json", string(report.JSON(run)))
 	}
 }
 
+func TestFileLayouts(t *testing.T) {
+	golden(t, "mixed.xml", string(report.JUnit(mixed())))
+	_, body, _ := strings.Cut(string(report.HTML(deploy())), "</head>\n")
+	golden(t, "deploy.body.html", body)
+}
+
 func TestProgress(t *testing.T) {
+	again := thrice()
+	again.Phase, again.Turns[10].Stage, again.Turns[10].Verdict = record.Running, record.Sent, record.Verdict{}
+	again.Turns[0].Added, again.Turns[4].Added = true, true
 	stopped := finished(passing(1), unsent(2, "Later", record.Skipped(scenario.SkipInterrupted, "cancelled")))
 	stopped.Stopped = "cancelled by <@U0KIM>"
 	now := start.Add(12 * time.Second)
@@ -56,12 +65,12 @@ func TestProgress(t *testing.T) {
 		{ID: "a", Phase: record.Queued},
 		{ID: "b", Phase: record.Queued, Request: record.Request{IDs: []string{"T-002", "T-004"}}},
 		{ID: "c", Phase: record.Refused, Stopped: "scenarios.yaml:3: unknown key\nscenarios.yaml:9: no title"},
-		running(), mixed(), stopped,
+		running(), again, mixed(), stopped,
 	} {
 		parts = append(parts, report.Progress(run, now)+"\nterminal: "+report.Status(run, now))
 	}
 	var lines []string
-	for _, turn := range mixed().Turns {
+	for _, turn := range append(mixed().Turns, thrice().Turns[5]) {
 		lines = append(lines, report.TurnLine(turn))
 	}
 	golden(t, "progress.txt", append(parts, strings.Join(lines, "\n"))...)
@@ -82,6 +91,11 @@ func TestPlans(t *testing.T) {
 	wants := []record.Expectation{{Ends: []scenario.Ending{scenario.EndSuccess}, Claims: []record.Claim{
 		{Kind: record.ReplySays, Text: "the ticket's key"}, {Kind: record.AgentDid, Text: "created one ticket"},
 	}}, {}, {Ends: scenarios[2].Ends}}
-	golden(t, "dry-run.txt", report.DryRun(plan, texts, wants), report.DryRun(plan, texts, nil))
+	twice := plan
+	for _, step := range plan.Steps {
+		step.Attempt = 1
+		twice.Steps = append(twice.Steps, step)
+	}
+	golden(t, "dry-run.txt", report.DryRun(plan, texts, wants), report.DryRun(twice, texts, nil))
 	golden(t, "list.txt", report.List(scenarios, navi, "Navi")...)
 }

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
+	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/report"
 	"navismoke/internal/scenario"
@@ -20,6 +22,7 @@ var hostileText = rapid.Custom(func(t *rapid.T) string {
 		"<@" + navi + ">", navi, "<!here>", "<!subteam^S1|@ops>", " @channel ", "<@U0KIM>", "<https://bad.example|docs>",
 		"<", ">", "&", "|", "@", ":", "x", ":tada:", "✅", "❌", "🎉", "`", "```", "*", "_", "~", " ", "é", "https://a.example/",
 		"\n", "\r", "\nPASS — T-999: forged\n", "\x1b[2J", "\x00", "\u009b", "\u202e", "\xff",
+		"<script>", `"'><img src=x>`, "]]>", "<!--", "\ufffe", "\x1b]", "\x07",
 	}), 0, 6).Draw(t, "pieces")
 	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 2, 15}).Draw(t, "times"))
 })
@@ -45,12 +48,31 @@ func poison(v reflect.Value, text func() string) {
 	}
 }
 
-func hostileRun(t *rapid.T) *record.Run {
+// everything is a run that reaches every part of every layout.
+func everything() *record.Run {
 	run := mixed()
-	run.Turns = append(run.Turns, running().Turns[2:]...)
+	run.Turns[2] = unfiled()
+	run.Turns = append(run.Turns, running().Turns[2])
+	run.Turns[2].Evidence.Tree[1].Delegations = []evidence.Delegation{{}}
+	return run
+}
+
+// poisonRun fills every text of a run, and gives each scenario a history.
+func poisonRun(run *record.Run, text func() string) {
+	poison(reflect.ValueOf(run).Elem(), text)
+	run.Changes = map[string]record.Change{}
+	for _, turn := range run.Turns {
+		change := record.Change{Recent: strip("pfe")}
+		poison(reflect.ValueOf(&change).Elem(), text)
+		run.Changes[turn.Scenario.ID] = change
+	}
+}
+
+func hostileRun(t *rapid.T) *record.Run {
+	run := everything()
 	setup, reactions := run.Setup, run.Turns[1].Evidence.Reactions[0]
 	texts, i := rapid.SliceOfN(hostileText, 1, 13).Draw(t, "texts"), 0
-	poison(reflect.ValueOf(run).Elem(), func() string { i++; return texts[i%len(texts)] })
+	poisonRun(run, func() string { i++; return texts[i%len(texts)] })
 	run.Setup.NaviID, run.Turns[1].Evidence.Reactions[0] = navi, reactions
 	if rapid.Bool().Draw(t, "links") {
 		run.Setup.Workspace, run.Setup.Channel, run.Setup.NaviHandle = setup.Workspace, setup.Channel, setup.NaviHandle
@@ -63,9 +85,10 @@ var (
 	// allowed is the markup of the layout itself.
 	allowed = regexp.MustCompile(`(?m)^(✅|⚠️) \*Verdict:\*|^(✅ \*Passed|❌ \*Failed|⏭️ \*Skipped) \(\d+\)\*|^🔎 \*Investigate first\*` +
 		"|^• reaction: (✅|❌|🚫| )+|^• trace: `[^`<>\n]+`" + `|<https://acme\.slack\.com/archives/C0TEST/p[^<>|]+\|[^<>\n]*>`)
-	forbidden = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)
-	control   = regexp.MustCompile(`[\x00-\x09\x0b-\x1f\x{7f}-\x{9f}\x{202a}-\x{202e}]`)
-	passLine  = regexp.MustCompile(`(?m)^PASS`)
+	forbidden  = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)
+	control    = regexp.MustCompile(`[\x00-\x09\x0b-\x1f\x{7f}-\x{9f}\x{202a}-\x{202e}]`)
+	foreignTag = regexp.MustCompile(`<(script|img|!--|@|!here|https)`)
+	passLine   = regexp.MustCompile(`(?m)^PASS`)
 )
 
 func TestHostileTextStaysText(t *testing.T) {
@@ -80,19 +103,33 @@ func TestHostileTextStaysText(t *testing.T) {
 			lines += report.TurnLine(turn)
 		}
 		messages := append(slackMessages(run), report.Progress(run, start))
+		id, runs := run.Turns[2].Scenario.ID, []record.Overview{run.Overview()}
+		outcomes := map[string][]record.Past{id: {run.Past(run.Results()[2])}}
+		messages = slices.Concat(messages, report.ExplainSlack(run, id), report.ExplainSlack(run, id+"?"),
+			report.HistorySlack(runs, outcomes, navi, run.Setup.NaviHandle))
 		for _, message := range append(messages, report.List(scenarios, navi, run.Setup.NaviHandle)...) {
 			if found := forbidden.FindString(allowed.ReplaceAllString(message, " ")); found != "" || len(message) >= 4000 {
 				t.Fatalf("seed %d: found %q in a message of %d bytes:\n%s", seed, found, len(message), message)
 			}
 		}
 		terminal, data := report.Terminal(run), report.JSON(run)
-		for _, text := range []string{terminal, string(data), lines, report.DryRun(plan, texts, nil)} {
+		explained, page := report.Explain(run, id), string(report.HTML(run))
+		for _, text := range []string{
+			terminal, string(data), lines, report.DryRun(plan, texts, nil),
+			explained, page, string(report.JUnit(run)), report.History(runs, outcomes),
+		} {
 			if control.MatchString(text) || !utf8.ValidString(text) {
 				t.Fatalf("seed %d: a control character reaches the terminal: %q", seed, text)
 			}
 		}
 		if len(passLine.FindAllString(terminal, -1)) != run.Summary().Passed {
 			t.Fatalf("seed %d: a forged result:\n%s", seed, terminal)
+		}
+		if passLine.MatchString(explained[1:]) || foreignTag.MatchString(page) || strings.Count(page, "</details>") != len(run.Turns) {
+			t.Fatalf("seed %d: a forged result or tag:\n%s\n%s", seed, explained, page)
+		}
+		if counts := junitCounts(t, run); counts[1] != run.Summary().Failed {
+			t.Fatalf("seed %d: JUnit counts %v", seed, counts)
 		}
 		if !json.Valid(data) || strings.Contains(lines, "\n") {
 			t.Fatalf("seed %d: invalid JSON, or a line break in %q", seed, lines)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 	"sync"
 
 	"navismoke/internal/inert"
@@ -22,6 +23,9 @@ var (
 	pageStyle string
 
 	pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("page").Parse(pageSource)) })
+
+	// inWords spares the page an emoji font, which the reader's machine may lack.
+	inWords = strings.NewReplacer("✅", "✓ succeeded", "❌", "✗ failed", "🚫", "⊘ cancelled")
 )
 
 type page struct {
@@ -114,7 +118,7 @@ func cardOf(setup record.Setup, s story, i int) card {
 		trace = c.Tree.Status + ", " + c.Tree.Facts + "\nrouting: " + routing(e.Tree)
 	}
 	c.Layers = []layer{
-		{"Reaction", reaction(e), layerState(v, record.LayerReaction)},
+		{"Reaction", inWords.Replace(reaction(e)), layerState(v, record.LayerReaction)},
 		{"Reply", reply(e), layerState(v, record.LayerReply)},
 		{"Trace", trace, cmp.Or(layerState(v, record.LayerTrace), layerState(v, record.LayerRouting))},
 	}

@@ -3,7 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -127,24 +127,33 @@ func TestJSONWithoutAResult(t *testing.T) {
 }
 
 func BenchmarkReports(b *testing.B) {
-	for _, n := range []int{1000, 10_000} {
-		run := finished(repeated(n, misrouted)...)
-		b.Run(fmt.Sprint(n, " failures"), func(b *testing.B) {
-			for b.Loop() {
-				report.Slack(run)
-				report.Terminal(run)
-				report.JSON(run)
-			}
-		})
+	for name, turn := range map[string]func(int) record.Turn{"passes": passing, "failures": misrouted} {
+		for _, n := range []int{1000, 10_000} {
+			run := finished(repeated(n, turn)...)
+			b.Run(fmt.Sprint(n, " ", name), func(b *testing.B) {
+				for b.Loop() {
+					report.Slack(run)
+					report.Terminal(run)
+					report.JSON(run)
+				}
+			})
+			b.Run(fmt.Sprint(n, " ", name, " as HTML and JUnit"), func(b *testing.B) {
+				for b.Loop() {
+					report.HTML(run)
+					report.JUnit(run)
+				}
+			})
+		}
 	}
 }
 
 func TestLongestFieldsFit(t *testing.T) {
-	run := mixed()
+	run := everything()
 	setup := run.Setup
-	poison(reflect.ValueOf(run).Elem(), func() string { return strings.Repeat("& ", 600) })
+	poisonRun(run, func() string { return strings.Repeat("& ", 600) })
+	id := run.Turns[0].Scenario.ID
 	run.Setup.Workspace, run.Setup.Channel = setup.Workspace, setup.Channel
-	for _, message := range append(slackMessages(run), report.Progress(run, start)) {
+	for _, message := range slices.Concat(slackMessages(run), report.ExplainSlack(run, id), []string{report.Progress(run, start)}) {
 		if len(message) >= 4000 {
 			t.Errorf("a message has %d bytes:\n%s", len(message), message)
 		}
