@@ -14,7 +14,7 @@ features:
   slash_commands:
     - command: /navi-smoke
       description: Smoke-test Navi
-      usage_hint: run [ID...] | list | status | cancel | help
+      usage_hint: run [ID...] | list | status | cancel | history | explain ID | draft LINK | doctor | help
       should_escape: false
 oauth_config:
   scopes:
@@ -23,6 +23,7 @@ oauth_config:
       - channels:read
       - chat:write
       - commands
+      - files:write
       - groups:history
       - groups:read
       - reactions:read

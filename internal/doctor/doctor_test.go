@@ -152,6 +152,7 @@ func TestPreflightNamesEachFault(t *testing.T) {
 		"bot scopes":         {func(s *site) { s.installWithout("channels:history", "commands") }, []string{"fail bot scopes|missing channels:history, commands"}},
 		"private scopes":     {func(s *site) { s.goPrivate(); s.installWithout("groups:history") }, []string{"fail bot scopes|missing groups:history"}},
 		"cannot see channel": {func(s *site) { s.installWithout("channels:read") }, []string{"fail test channel|add the scope channels:read"}},
+		"no attachment":      {func(s *site) { s.installWithout("files:write") }, []string{"warn bot scopes|files:write"}},
 		"no hint":            {func(s *site) { s.installWithout("reactions:write") }, []string{"warn bot scopes|reactions:write"}},
 		"user scopes":        {func(s *site) { s.app.UserScopes = []string{"users:read"}; s.installWithout() }, []string{"fail test user scopes|missing chat:write"}},
 		"two workspaces": {func(s *site) { s.Tester = elsewhere(t, `{"ok":true,"user_id":"U9","team_id":"T9"}`) },

@@ -58,13 +58,16 @@ func Preflight(ctx context.Context, t Target) Report {
 	}
 }
 
+const (
+	databaseName   = "trace database"
+	databaseRemedy = "check " + databaseURL + ", and that its role may read Navi's trace tables"
+)
+
 func checkDatabase(ctx context.Context, t Target) []Check {
-	const name = "trace database"
 	if faults := databaseVariable(t.Secrets).faults(); faults != nil {
 		return faults
 	}
-	remedy := "check " + databaseURL + ", and that its role may read Navi's trace tables"
-	return []Check{probe(ctx, t.Traces, pass(name, "readable"), remedy)}
+	return []Check{probe(ctx, t.Traces, pass(databaseName, "readable"), databaseRemedy)}
 }
 
 func checkModel(ctx context.Context, t Target) []Check {

@@ -3,6 +3,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -39,13 +40,25 @@ func (c Check) String() string {
 	return strings.Join(strings.Fields(line), " ")
 }
 
-// Report is the outcome of Preflight. Setup and BotID are complete only if Err is nil.
+// Report is the outcome of Preflight or Examine. Setup and BotID are complete only if Err is nil.
 type Report struct {
 	// Checks come in a fixed order. One that rests on a failed check is left out.
 	Checks []Check
 	Setup  record.Setup
 	// BotID is our bot's user id.
 	BotID string
+}
+
+// String is plain text: a line for each check, then a count. It may quote Slack, Navi or a file.
+func (r Report) String() string {
+	var text strings.Builder
+	count := map[Status]int{}
+	for _, c := range r.Checks {
+		count[c.Status]++
+		fmt.Fprintf(&text, "%-4s  %s\n", strings.ToUpper(string(c.Status)), c)
+	}
+	fmt.Fprintf(&text, "\nFailed: %d. Warnings: %d. OK: %d.", count[Fail], count[Warn], count[OK])
+	return text.String()
 }
 
 // Err lists the checks that failed, one a line, or is nil.
@@ -65,6 +78,17 @@ func pass(name, format string, args ...any) Check {
 
 func warn(name, detail, remedy string) Check { return Check{name, Warn, detail, remedy} }
 func fail(name, detail, remedy string) Check { return Check{name, Fail, detail, remedy} }
+
+// explained makes a check of each line of a message that gives its own remedy
+// after a semicolon. A line that gives none gets the fallback.
+func explained(name string, status Status, message, fallback string) []Check {
+	var checks []Check
+	for _, line := range strings.Split(message, "\n") {
+		detail, remedy, _ := strings.Cut(line, "; ")
+		checks = append(checks, Check{name, status, detail, cmp.Or(remedy, fallback)})
+	}
+	return checks
+}
 
 // slackFailure is the check that a failed call to Slack, about subject, leaves behind.
 func slackFailure(name, subject string, err error) Check {

@@ -28,6 +28,11 @@ func Missing(cfg config.Config, secrets config.Secrets, socket bool) error {
 	return r.Err()
 }
 
+// MissingBotToken is Missing for a command that only reads Slack.
+func MissingBotToken(secrets config.Secrets) error {
+	return Report{Checks: botVariable(secrets).faults()}.Err()
+}
+
 // variable is a secret in the environment. The zero variable is not needed.
 type variable struct {
 	name, value string

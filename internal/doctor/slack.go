@@ -25,8 +25,11 @@ func (w *workspace) checks() []Check {
 	if w.testerCheck.Status == OK {
 		checks = append(checks, w.checkWorkspace())
 	}
-	navi, test := w.checkNavi(), w.checkChannel("test channel", "slack.test_channel", w.target.Config.Slack.TestChannel, w.test, w.testErr)
-	checks = append(checks, navi, test)
+	navi := w.checkNavi()
+	checks = append(checks, navi)
+	if id := w.target.Config.Slack.TestChannel; id != "" { // else the settings are at fault
+		checks = append(checks, w.checkChannel("test channel", "slack.test_channel", id, w.test, w.testErr))
+	}
 	if w.testErr == nil {
 		checks = append(checks, w.checkMembers(navi.Status != Fail)...)
 	}
@@ -48,14 +51,22 @@ func (w *workspace) checkBotScopes() Check {
 		needed = append(needed, "channels:history", "channels:read")
 	}
 	if w.target.Socket {
-		needed = append(needed, "commands", "reactions:read")
+		needed = append(needed, serveScopes()...)
 	}
 	check := checkScopes(name, w.bot.Scopes, needed)
-	if check.Status == OK && !slices.Contains(w.bot.Scopes, "reactions:write") {
-		return warn(name, "without reactions:write, a red report gets no re-run hint", reinstall)
+	var losses []string
+	for _, nice := range [][2]string{{"reactions:write", "re-run hint"}, {"files:write", "HTML file"}} {
+		if !slices.Contains(w.bot.Scopes, nice[0]) {
+			losses = append(losses, "without "+nice[0]+", a red report gets no "+nice[1])
+		}
+	}
+	if check.Status == OK && losses != nil {
+		return warn(name, strings.Join(losses, ", and "), reinstall)
 	}
 	return check
 }
+
+func serveScopes() []string { return []string{"commands", "reactions:read"} }
 
 func checkScopes(name string, granted, needed []string) Check {
 	if granted == nil {

@@ -40,6 +40,13 @@ func (c *Client) Identify(ctx context.Context) (Identity, error) {
 	return id, err
 }
 
+// CheckAppToken proves that this app-level token could open a socket. It asks
+// for a socket's address and dials nothing, so it takes no events from the bot.
+func (c *Client) CheckAppToken(ctx context.Context) error {
+	const method = "apps.connections.open"
+	return c.persist(ctx, method, readRetries, func() error { return c.wire.call(ctx, method, nil, &struct{}{}) })
+}
+
 // Channel is a channel as one token sees it.
 type Channel struct {
 	Name                      string

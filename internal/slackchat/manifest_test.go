@@ -150,6 +150,9 @@ func (r *trial) report(channel string) {
 	err = errors.Join(err, r.bot.Update(ctx, post, "a &lt; b"), r.bot.React(ctx, post, "repeat"), r.bot.React(ctx, post, "repeat"))
 	stored := r.slack.Thread(channel, string(post.TS))
 	r.expect("Update and React", len(stored) == 1 && stored[0].Text == "a &lt; b" && len(stored[0].Reactions) == 1, err)
+	err = r.bot.Attach(ctx, post, "report.html", []byte("<p>red"))
+	stored = r.slack.Thread(channel, string(post.TS))
+	r.expect("Attach", len(stored) == 2 && stored[1].Files[0].Name == "report.html" && string(stored[1].Files[0].Content) == "<p>red", err)
 	err = r.bot.Whisper(ctx, channel, r.person, "psst")
 	r.expect("Whisper", slices.ContainsFunc(r.slack.Ephemerals(), func(e slacksim.Ephemeral) bool { return e.Channel == channel && e.To == r.person }), err)
 }

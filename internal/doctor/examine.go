@@ -1,0 +1,150 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"navismoke/internal/config"
+	"navismoke/internal/evidence"
+	"navismoke/internal/slackchat"
+	"navismoke/internal/tracedb"
+	"navismoke/judge"
+)
+
+// Examine is Preflight and all that is too slow or too mild to check before each
+// run. It makes its own clients, so that no fault hides another. The judge is nil
+// if its key is unset. Serving says that the bot is running, and so needs its socket.
+func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, j *judge.Judge, serving bool) Report {
+	t := Target{
+		Config: cfg, Secrets: secrets, Socket: serving || secrets.AppToken != "",
+		Bot: slackchat.New(cfg.Slack.APIURL, secrets.BotToken), Tester: slackchat.New(cfg.Slack.APIURL, secrets.UserToken),
+	}
+	defer t.Bot.Close()
+	defer t.Tester.Close()
+	if j != nil {
+		t.Model = j
+	}
+	var (
+		database, app, model []Check
+		seen                 *workspace
+		wg                   sync.WaitGroup
+	)
+	wg.Go(func() { seen = survey(ctx, t) })
+	wg.Go(func() { app = checkAppToken(ctx, t) })
+	wg.Go(func() { database = examineDatabase(ctx, secrets, &cfg.Trace.Statuses) })
+	wg.Go(func() { model = examineModel(ctx, t, j) })
+	files := slices.Concat(checkSettings(cfg), checkScenarios(ctx, cfg), checkState(cfg))
+	wg.Wait()
+	return Report{Checks: slices.Concat(files, seen.checks(), app, seen.checkServeScopes(), database, model)}
+}
+
+// ExamineWithout is Examine when the settings are refused. It calls neither
+// Slack nor the model: the setting at fault may be the one that says where a
+// secret goes.
+func ExamineWithout(ctx context.Context, settingsErr error, secrets config.Secrets) Report {
+	checks := SettingsFaults(settingsErr)
+	for _, v := range []variable{botVariable(secrets), userVariable(secrets), appVariable(secrets, secrets.AppToken != "")} {
+		checks = append(checks, v.faults()...)
+	}
+	checks = append(checks, examineDatabase(ctx, secrets, nil)...)
+	rest := warn("not checked", "the scenarios, the state folder, Slack and the judge depend on the settings", "correct those and run doctor again")
+	return Report{Checks: append(checks, rest)}
+}
+
+func checkAppToken(ctx context.Context, t Target) []Check {
+	if !t.Socket {
+		return []Check{warn(appToken, "not set, so testbot run works but testbot serve will not start", "set it to "+appSource)}
+	}
+	if appVariable(t.Secrets, true).faults() != nil {
+		return nil // the workspace's checks name it
+	}
+	client := slackchat.New(t.Config.Slack.APIURL, t.Secrets.AppToken)
+	defer client.Close()
+	err := client.CheckAppToken(ctx)
+	if err == nil {
+		return []Check{pass(appToken, "can open a socket")}
+	}
+	check := slackFailure(appToken, "cannot open a socket", err)
+	if slackchat.HasCode(err, "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope", "not_allowed_token_type") {
+		check.Remedy = "set it to " + appSource
+	}
+	return []Check{check}
+}
+
+// checkServeScopes warns of what serve would lack, where checkBotScopes does not insist on it.
+func (w *workspace) checkServeScopes() []Check {
+	if w.target.Socket || w.bot.Scopes == nil {
+		return nil
+	}
+	check := checkScopes("scopes for serve", w.bot.Scopes, serveScopes())
+	if check.Status == Fail {
+		check.Status = Warn
+	}
+	return []Check{check}
+}
+
+func examineModel(ctx context.Context, t Target, j *judge.Judge) []Check {
+	const name = "known-bad case"
+	checks := checkModel(ctx, t)
+	if checks[0].Status != OK || t.Config.Judge.Provider == config.ProviderRules {
+		return checks
+	}
+	if err := j.CheckKnownBad(ctx); err != nil {
+		return append(checks, fail(name, err.Error(), "set judge.model to a stronger model, and score it with testbot calibrate"))
+	}
+	return append(checks, pass(name, "the model rejects a reply that boasts of a failed action"))
+}
+
+// examineDatabase leaves the status words alone if statuses is nil.
+func examineDatabase(ctx context.Context, secrets config.Secrets, statuses *evidence.Statuses) []Check {
+	if faults := databaseVariable(secrets).faults(); faults != nil {
+		return faults
+	}
+	found, err := inspect(ctx, secrets.DatabaseURL)
+	if err != nil {
+		return []Check{fail(databaseName, err.Error(), databaseRemedy)}
+	}
+	checks := []Check{pass(databaseName, "readable, with every required table and column")}
+	if len(found.MissingOptional) > 0 {
+		checks = append(checks, warn("optional tables", "cannot read "+some(found.MissingOptional)+", so traces show less detail", "if Navi has them, grant the role SELECT on them"))
+	}
+	if len(found.Writable) > 0 {
+		checks = append(checks, warn("database role", "could change "+some(found.Writable), "point "+databaseURL+" at a role that has only SELECT"))
+	} else {
+		checks = append(checks, pass("database role", "cannot change the traces"))
+	}
+	if statuses != nil {
+		checks = append(checks, checkStatuses(*statuses, found))
+	}
+	return checks
+}
+
+func inspect(ctx context.Context, url string) (tracedb.Inspection, error) {
+	reader, err := tracedb.Open(url, tracedb.Options{})
+	if err != nil {
+		return tracedb.Inspection{}, err
+	}
+	defer reader.Close()
+	return reader.Inspect(ctx)
+}
+
+func checkStatuses(statuses evidence.Statuses, found tracedb.Inspection) Check {
+	const name = "trace statuses"
+	words := slices.Compact(slices.Sorted(slices.Values(slices.Concat(found.RecentStatuses, found.RecentCallStatuses))))
+	var unknown []string
+	for _, word := range words {
+		if word != "" && statuses.Of(word) == evidence.StateUnknown {
+			unknown = append(unknown, fmt.Sprintf("%.40q", word))
+		}
+	}
+	switch {
+	case unknown != nil:
+		return warn(name, "recent traces or tool calls have "+some(unknown)+", which no list knows, so such a turn may end as an error",
+			"add each to the words of trace.clean_statuses, trace.running_statuses or trace.failed_statuses")
+	case len(words) == 0:
+		return pass(name, "there are no traces to compare yet")
+	}
+	return pass(name, "every recent status is in a list")
+}
