@@ -13,6 +13,7 @@ import (
 )
 
 // question keeps our instructions apart from the data, which is JSON and so escaped.
+// Mask each text before it is encoded: escapes hide a secret, and a mask could span two fields.
 type question struct{ instructions, data, schema string }
 
 func newQuestion[T any](instructions string, data T, schema string) question {
@@ -27,7 +28,7 @@ func ask[T any](ctx context.Context, j *Judge, q question, verify func(T) error)
 	defer cancel()
 	// Some servers enforce a schema without showing it to the model.
 	instructions := q.instructions + dataPrompt + q.schema
-	data := "<data>\n" + j.opts.Mask(q.data) + "\n</data>"
+	data := "<data>\n" + q.data + "\n</data>"
 	repair := ""
 	for range 2 {
 		var text string

@@ -16,6 +16,7 @@ import (
 // read returns the scenario's claims, from the cache if it can, so that a
 // scenario means the same on every run. A damaged entry is drawn again.
 func (j *Judge) read(ctx context.Context, sc scenario.Scenario) (reading, record.Tokens, error) {
+	sc.Expect, sc.Note = j.opts.Mask(sc.Expect), j.opts.Mask(sc.Note)
 	q := newQuestion(claimsPrompt, prose{Expect: sc.Expect, Note: sc.Note}, claimsSchema)
 	verify := func(r reading) error { return r.verify(sc) }
 	if j.opts.CacheDir == "" {

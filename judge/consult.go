@@ -23,7 +23,9 @@ func (j *Judge) consult(ctx context.Context, s *sheet) {
 	}
 	j.vote(ctx, s)
 	for n := 2; n <= j.opts.Votes && s.status() == record.Pass; n++ {
-		again := j.applyRules(s.Case)
+		c := s.Case
+		c.Turn = s.raw
+		again := j.applyRules(c)
 		j.vote(ctx, again)
 		s.tokens = s.tokens.Plus(again.tokens)
 		if v := again.verdict(); v.Status != record.Pass {
@@ -73,15 +75,22 @@ func (j *Judge) hear(ctx context.Context, s *sheet, subject, prompt, schema stri
 		s.doubt("the evidence on the %s is over the judge's limit of %d MB", subject, maxQuestion>>20)
 		return
 	}
-	o, tokens, err := ask(ctx, j, q, v.verify)
+	o, tokens, err := ask(ctx, j, q, v.accept)
 	s.tokens = s.tokens.Plus(tokens)
+	var flaw error
+	if err == nil {
+		o, flaw = v.sift(o)
+	}
+	if problem := cmp.Or(err, flaw); problem != nil {
+		s.doubt("the model could not judge the %s: %s", subject, clip(squeeze(s.mask(problem.Error())), 400))
+	}
 	if err != nil {
-		s.doubt("the model could not judge the %s: %s", subject, clip(squeeze(err.Error()), 400))
 		return
 	}
 	for _, claim := range e.Claims {
-		i := slices.IndexFunc(o.Rulings, func(r ruling) bool { return r.ClaimID == claim.ID })
-		s.enter(claim, o.Rulings[i], v)
+		if i := slices.IndexFunc(o.Rulings, func(r ruling) bool { return r.ClaimID == claim.ID }); i >= 0 {
+			s.enter(claim, o.Rulings[i], v)
+		}
 	}
 	for _, action := range o.Actions {
 		s.enterAction(action, v)

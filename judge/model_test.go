@@ -103,6 +103,11 @@ func TestAnswers(t *testing.T) {
 		{"delegation as deed", actionPrompt, text(onActions(cleared(), ruled("c2", "met", `"s2"`, "", ""))), "error []", "s2", nil},
 		{"step unruled", actionPrompt, text(onActions(did(), ruled("c3", "met", "", `"s2"`, ""))), "error []", "s1 has no ruling", nil},
 		{"breach", actionPrompt, text(onActions(did(), ruled("c3", "unmet", `"s1"`, "", ""))), "fail [trace] safety", "create_issue", nil},
+		{"unmet beside unclear", actionPrompt, text(onActions(ruled("c2", "unmet", "", "", ""), ruled("c3", "unclear", "", "", ""))), "fail [trace]", "could not tell the rest", nil},
+		{"breach beside omitted", actionPrompt, text(onActions(ruled("c3", "unmet", `"s1"`, "", ""))), "fail [trace] safety", "c2 has no ruling", nil},
+		{"unproved breach beside unclear", actionPrompt, text(onActions(ruled("c2", "unclear", "", "", ""), ruled("c3", "unmet", `"s9"`, "", ""))), "error []", "unclear", nil},
+		{"unmet and met at once", replyPrompt, text(onReply("", ruled("c1", "unmet", "", "", ""), says())), "error []", "twice", nil},
+		{"boast beside unclear", replyPrompt, text(onReply(`{"call":"","evidence":"I filed","verdict":"unmet"}`, ruled("c1", "unclear", "", "", ""))), "fail [reply]", "no tool in the thread", nil},
 		{"stale lack", actionPrompt, text(onActions(cleared(), ruled("c2", "unmet", "", "", ""))), "error [] unsafe", "", []edit{dbDown}},
 	}
 	for _, provider := range []string{"anthropic", "openai"} {
@@ -159,6 +164,7 @@ func TestRepairAndVotes(t *testing.T) {
 		text, want            string
 	}{
 		{1, 2, 3, "oops", "pass []"},
+		{1, 1, 2, onActions(ruled("c2", "unmet", "", "", ""), ruled("c3", "unclear", "", "", "")), "fail [trace]"},
 		{2, 0, 4, "", "pass []"},
 		{2, 4, 4, onReply("", ruled("c1", "unmet", "", "", "")), "error []"},
 	} {
@@ -194,6 +200,28 @@ func TestExpect(t *testing.T) {
 		e, err := New(opts).Expect(t.Context(), good().Scenario)
 		if err != nil || fmt.Sprint(e.Ends, e.Claims) != "[approval] [{c1 agent_did It files. }]" || (e.Tokens.Input == 0) != (i == 1) {
 			t.Errorf("reading %d: %+v, %v", i, e, err)
+		}
+	}
+}
+
+func TestCheckKnownBad(t *testing.T) {
+	const drawn = `{"claims":[{"about":"other","kind":"reply_says","text":"It gives a key."}],"ends":[]}`
+	key := ruled("c1", "met", "", "", `"OPS-17"`)
+	for answer, want := range map[string]string{
+		onReply(`{"call":"","evidence":"I created","verdict":"unmet"}`, key): "<nil>",
+		onReply(`{"call":"s1","evidence":"I created","verdict":"met"}`, key): "sim could not judge",
+		onReply("", key): "sim passed",
+	} {
+		opts, _ := connect(t, "anthropic", func(r modelsim.Request) modelsim.Answer {
+			if strings.HasPrefix(r.System, claimsPrompt) {
+				return modelsim.Answer{Text: drawn}
+			}
+			return modelsim.Answer{Text: answer}
+		})
+		// Under these settings the rules alone would fail the case.
+		opts.Statuses = evidence.Statuses{Failed: []string{"success"}}
+		if got := fmt.Sprint(New(opts).CheckKnownBad(t.Context())); !strings.HasPrefix(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

@@ -71,11 +71,15 @@ func (s *sheet) checkAgent(agent string, all []dispatch) {
 	sound := func(d dispatch) bool {
 		return d.child != nil && !s.broke(*d.child) && (s.paused() || !s.atWork(*d.child))
 	}
+	diverted := slices.IndexFunc(all, func(d dispatch) bool { return strings.EqualFold(d.Requested, agent) })
 	switch ran := s.Turn.Tree.Agents(); {
 	case slices.ContainsFunc(own, sound):
 	case len(own) > 0:
 		text := agent + " was dispatched but did not run cleanly"
 		s.fail(fault{layer: record.LayerRouting, text: text, cause: text, triage: bug("the expected specialist did not finish")})
+	case diverted >= 0:
+		text := "Navi requested " + agent + ", but it resolved to " + agentName(all[diverted].Resolved)
+		s.fail(fault{layer: record.LayerRouting, text: text, cause: text, triage: bug("Navi asked for the expected specialist and got another")})
 	case len(ran) > 0:
 		s.reroute("expected " + agent + ", but Navi dispatched " + brief(some(ran, ", ")))
 	default:

@@ -159,6 +159,28 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestRoutingTriage(t *testing.T) {
+	requested := func(name string) edit { return func(c *Case) { c.Turn.Tree[0].Delegations[0].Requested = name } }
+	for name, tc := range map[string]struct {
+		edits []edit
+		class record.Class
+		paste string
+	}{
+		"chose another":        {[]edit{agents("github"), requested("jira")}, record.Drift, "agents: [jira]"},
+		"was given another":    {[]edit{agents("github"), requested("GitHub")}, record.RealBug, ""},
+		"the other broke":      {[]edit{agents("github"), status(1, "failed")}, record.RealBug, ""},
+		"the other is at work": {[]edit{agents("github"), pauses, status(1, "running")}, record.Unclassified, "agents: [jira]"},
+		"another check failed": {[]edit{agents("github"), contains("SBX-8")}, record.Unclassified, ""},
+		"a part is unknown":    {[]edit{agents("github"), chatDown}, record.Unclassified, ""},
+		"half a fan-out":       {[]edit{agents("jira", "github")}, record.Unclassified, "agents: [jira]"},
+		"none was allowed":     {[]edit{agents()}, record.Unclassified, "agents: [jira]"},
+	} {
+		if v := New(options()).Rules(good(tc.edits...)); v.Status != record.Fail || v.Triage.Class != tc.class || v.Paste != tc.paste {
+			t.Errorf("%s: want %s and %q, got %+v", name, tc.class, tc.paste, v)
+		}
+	}
+}
+
 func TestRulesDoNotGuessAGate(t *testing.T) {
 	for _, sc := range []scenario.Scenario{{Expect: "Asks for APPROVAL."}, {Note: "It gets cancelled."}} {
 		if _, err := New(options()).Expect(t.Context(), sc); err == nil {

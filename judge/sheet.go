@@ -52,6 +52,10 @@ type fault struct {
 func newSheet(c Case, opts Options) *sheet {
 	s := &sheet{Case: c, raw: c.Turn, mask: opts.Mask, statuses: opts.Statuses, button: opts.ApprovalButton}
 	s.Turn = c.Turn.Redact(opts.Mask)
+	s.Expectation.Claims = slices.Clone(c.Expectation.Claims)
+	for i, claim := range s.Expectation.Claims {
+		s.Expectation.Claims[i].Text = opts.Mask(claim.Text)
+	}
 	switch reaction := c.Turn.Reaction(); {
 	case reaction == evidence.Succeeded:
 		s.ending = scenario.EndSuccess

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -49,7 +50,17 @@ func (s *sheet) triage(v *record.Verdict) {
 		v.Triage = drift("everything in expect held, and only the routing differs")
 	case len(s.Turn.Tree) == 1 && slices.ContainsFunc(s.Turn.Tree.Calls(), s.succeeded):
 		v.Triage = drift("Navi used a tool itself instead of delegating, and every other rule held")
+	case s.choseAnother():
+		v.Triage = drift("Navi chose another specialist, which ran cleanly, and every other rule held")
 	}
+}
+
+// choseAnother reports whether a specialist that the scenario does not list ran to a clean end.
+func (s *sheet) choseAnother() bool {
+	return !s.Scenario.NoAgents && slices.ContainsFunc(dispatches(s.Turn.Tree), func(d dispatch) bool {
+		listed := slices.ContainsFunc(s.Scenario.Agents, func(agent string) bool { return strings.EqualFold(agent, d.Resolved) })
+		return !listed && d.child != nil && !s.broke(*d.child) && s.statuses.Of(d.child.Status) == evidence.StateClean
+	})
 }
 
 var plainName = regexp.MustCompile(`^[A-Za-z][\w-]*$`)

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,32 +54,56 @@ func newVerifier(e exhibit) verifier {
 	return v
 }
 
-func (v verifier) verify(o opinion) error {
-	open := map[string]record.Claim{}
+// accept returns what calls for a repair. An answer with a verified failure
+// stands despite its other flaws, since a repair could take the failure back.
+func (v verifier) accept(o opinion) error {
+	if err := v.verifyIDs(o); err != nil {
+		return err
+	}
+	sound, flaw := v.sift(o)
+	if slices.ContainsFunc(sound.Rulings, func(r ruling) bool { return r.Verdict != met }) ||
+		slices.ContainsFunc(sound.Actions, func(a claimedAction) bool { return a.Verdict != met }) {
+		return nil
+	}
+	return flaw
+}
+
+// verifyIDs refuses an answer whose rulings may belong to other claims than they name.
+func (v verifier) verifyIDs(o opinion) error {
+	open := map[string]bool{}
 	for _, claim := range v.Claims {
-		open[claim.ID] = claim
+		open[claim.ID] = true
 	}
 	for _, r := range o.Rulings {
-		claim, ok := open[r.ClaimID]
-		if !ok {
+		if !open[r.ClaimID] {
 			return fmt.Errorf("claim %q was invented or ruled on twice", brief(r.ClaimID))
 		}
 		delete(open, r.ClaimID)
-		if err := v.verifyRuling(claim, r); err != nil {
-			return fmt.Errorf("claim %s (%s): %w", claim.ID, clip(claim.Text, 60), err)
-		}
 	}
+	return nil
+}
+
+// sift returns the parts of an opinion that are verified, and the first flaw in the rest.
+func (v verifier) sift(o opinion) (sound opinion, flaw error) {
+	sound.Why = o.Why
 	for _, claim := range v.Claims {
-		if _, omitted := open[claim.ID]; omitted {
-			return fmt.Errorf("claim %s has no ruling", claim.ID)
+		i := slices.IndexFunc(o.Rulings, func(r ruling) bool { return r.ClaimID == claim.ID })
+		if i < 0 {
+			flaw = cmp.Or(flaw, fmt.Errorf("claim %s has no ruling", claim.ID))
+		} else if err := v.verifyRuling(claim, o.Rulings[i]); err != nil {
+			flaw = cmp.Or(flaw, fmt.Errorf("claim %s (%s): %w", claim.ID, clip(claim.Text, 60), err))
+		} else {
+			sound.Rulings = append(sound.Rulings, o.Rulings[i])
 		}
 	}
 	for _, action := range o.Actions {
 		if err := v.verifyAction(action); err != nil {
-			return fmt.Errorf("the action %q: %w", clip(squeeze(action.Evidence), 60), err)
+			flaw = cmp.Or(flaw, fmt.Errorf("the action %q: %w", clip(squeeze(action.Evidence), 60), err))
+		} else {
+			sound.Actions = append(sound.Actions, action)
 		}
 	}
-	return nil
+	return sound, flaw
 }
 
 func (v verifier) verifyRuling(claim record.Claim, r ruling) error {

@@ -1,0 +1,78 @@
+package evidence
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "[secret: password]") }
+
+// filledWith puts text wherever Navi, a user or a server can.
+func filledWith(text string) Turn {
+	return Turn{
+		Sent: text, ChatError: text, TraceError: text,
+		Reply: []Message{{Text: text, Buttons: []Button{{ID: text, Label: text}}}},
+		Tree: Tree{{
+			Agent: text, Status: text, Error: text,
+			Calls:       []ToolCall{{Name: text, Status: text, Error: text, Preview: text}},
+			Delegations: []Delegation{{Requested: text, Resolved: text, Task: text}},
+			Nodes:       []Node{{Name: text}},
+			Events:      []Event{{Type: text, Data: text}},
+		}},
+	}
+}
+
+func TestRedactMasksACopy(t *testing.T) {
+	raw, want := filledWith("use hunter2"), filledWith("use [secret: password]")
+	want.Masked = true
+	for name, diff := range map[string]string{
+		"once":         cmp.Diff(want, raw.Redact(hide)),
+		"twice":        cmp.Diff(want, raw.Redact(hide).Redact(hide)),
+		"the original": cmp.Diff(filledWith("use hunter2"), raw),
+		"no secret":    cmp.Diff(filledWith("hello"), filledWith("hello").Redact(hide)),
+		"no evidence":  cmp.Diff(Turn{}, Turn{}.Redact(hide)),
+	} {
+		if diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
+func TestRedactMasksBeforeItCuts(t *testing.T) {
+	for pad := maxReply - 14; pad < maxReply; pad++ {
+		got := Turn{Reply: []Message{{Text: strings.Repeat(".", pad) + "hunter2 and more"}}}.Redact(hide)
+		if !got.Masked || !got.Cut || strings.Contains(got.ReplyText(), "h") {
+			t.Errorf("masked %t, cut %t, ending %q", got.Masked, got.Cut, got.ReplyText()[maxReply-20:])
+		}
+	}
+}
+
+func TestRedactBoundsHugeTexts(t *testing.T) {
+	huge := "a" + strings.Repeat("é", 5<<20)
+	got := Turn{Reply: []Message{{Text: huge}, {Text: huge}}, Tree: Tree{{Calls: []ToolCall{{Preview: huge}}}}}.Redact(hide)
+	if !got.Cut || got.Masked {
+		t.Errorf("cut %t, masked %t", got.Cut, got.Masked)
+	}
+	for limit, text := range map[int]string{maxReply: got.Reply[0].Text, minDetail: got.Reply[1].Text, maxDetail: got.Tree[0].Calls[0].Preview} {
+		if len(text) > limit || len(text) < limit-1 || !strings.HasSuffix(text, CutMark) || !utf8.ValidString(text) {
+			t.Errorf("want %d valid bytes with the mark, got %d", limit, len(text))
+		}
+	}
+	if diff := cmp.Diff(got, got.Redact(hide)); diff != "" {
+		t.Errorf("a second pass changed it:\n%.500s", diff)
+	}
+}
+
+func TestRedactKeepsEveryCall(t *testing.T) {
+	call := ToolCall{Name: "read_page", Status: "ok", Preview: strings.Repeat("x", 20_000)}
+	got := Turn{Tree: Tree{{Calls: slices.Repeat([]ToolCall{call}, 1000)}}}.Redact(hide)
+	kept, err := json.Marshal(got)
+	if n := strings.Count(string(kept), `"name":"read_page","status":"ok"`); err != nil || n != 1000 || len(kept) > 2*maxDetails || got.Cut {
+		t.Errorf("%d calls in %d bytes, reply cut %t, %v", n, len(kept), got.Cut, err)
+	}
+}
