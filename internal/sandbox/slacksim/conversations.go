@@ -61,7 +61,7 @@ func (s *Server) channelMembers(r *request) (object, error) {
 		return nil, err
 	}
 	ids, next, err := r.pageOfIDs(slices.Sorted(maps.Keys(c.members)))
-	return paged("members", ids, next), err
+	return paged("members", append([]string{}, ids...), next), err
 }
 
 func (s *Server) history(r *request) (object, error) {

@@ -55,6 +55,7 @@ type Server struct {
 	tickets    map[string]*app     // socket URLs not yet used
 	commands   map[string]*command // by trigger id
 	uploads    map[string]*upload
+	windows    map[string]*window
 	files      []File
 	ephemerals []Ephemeral
 	calls      []Call
@@ -81,13 +82,14 @@ func Start(opts Options) (*Server, error) {
 		opts: opts, host: listener.Addr().String(), methods: methods(),
 		users: map[string]*user{}, channels: map[string]*channel{}, dms: map[[2]string]*channel{},
 		tokens: map[string]*token{}, tickets: map[string]*app{}, commands: map[string]*command{},
-		uploads: map[string]*upload{}, counts: map[[2]string]int{},
+		uploads: map[string]*upload{}, windows: map[string]*window{}, counts: map[[2]string]int{},
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/api/{method}", s.owned(s.serveAPI))
 	mux.Handle("GET /socket/{ticket}", s.owned(s.serveSocket))
 	mux.Handle("POST /upload/{file}", s.owned(s.serveUpload))
 	mux.Handle("POST /commands/{trigger}", s.owned(s.serveResponseURL))
+	mux.Handle("/window/{key}", s.owned(s.serveWindow))
 	ctx, cancel := context.WithCancel(context.Background())
 	s.done, s.cancel = ctx.Done(), cancel
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}

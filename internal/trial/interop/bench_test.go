@@ -1,0 +1,104 @@
+//go:build full
+
+package interop
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const root = "../../.."
+
+// A bench is a folder outside the checkout with the binary and an installed copy of the example.
+type bench struct{ dir string }
+
+func newBench(t *testing.T) bench {
+	t.Helper()
+	b := bench{t.TempDir()}
+	for _, name := range []string{"package.json", "package-lock.json", "agent.js", "trace.js", "scenarios.yaml"} {
+		content, err := os.ReadFile(filepath.Join(root, "examples/bolt-agent", name))
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(b.dir, name), content, 0o644))
+	}
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", b.dir, "./cmd/testbot")
+	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	install := exec.CommandContext(t.Context(), "npm", "ci", "--engine-strict", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
+	install.Dir = b.dir
+	for _, cmd := range []*exec.Cmd{build, install} {
+		if out, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", cmd, err, out)
+		}
+	}
+	return b
+}
+
+// shell prepares a line as a user would type it. No secret of the caller's reaches it.
+func (b bench) shell(t *testing.T, line string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", line, "sh"}, args...)...)
+	cmd.Dir, cmd.Env = b.dir, []string{"PATH=" + b.dir + ":" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
+	return cmd
+}
+
+// start runs a line until the test ends, and returns once it has printed ready.
+func (b bench) start(t *testing.T, ready, line string) {
+	t.Helper()
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	check(t, err)
+	defer log.Close()
+	printed := func() string {
+		content, _ := os.ReadFile(log.Name())
+		return string(content)
+	}
+	cmd := b.shell(t, line)
+	cmd.Stdout, cmd.Stderr = log, log
+	check(t, cmd.Start())
+	exited := make(chan struct{})
+	go func() { _ = cmd.Wait(); close(exited) }()
+	t.Cleanup(func() {
+		if <-exited; t.Failed() {
+			t.Logf("%s printed:\n%s", line, printed())
+		}
+	})
+	await(t, printed, func() bool {
+		select {
+		case <-exited:
+			t.Fatalf("%s: %v", line, cmd.ProcessState)
+		default:
+		}
+		return strings.Contains(printed(), ready)
+	})
+}
+
+// edit changes a file until the test ends.
+func (b bench) edit(t *testing.T, name, old, with string) {
+	t.Helper()
+	path := filepath.Join(b.dir, name)
+	content, err := os.ReadFile(path)
+	check(t, err)
+	if n := strings.Count(string(content), old); n != 1 {
+		t.Fatalf("%s holds %q %d times, want once", name, old, n)
+	}
+	check(t, os.WriteFile(path, []byte(strings.Replace(string(content), old, with, 1)), 0o644))
+	t.Cleanup(func() { check(t, os.WriteFile(path, content, 0o644)) })
+}
+
+func await(t *testing.T, seen func() string, cond func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !cond(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting, having seen:\n%s", seen())
+		}
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
