@@ -2,16 +2,21 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"navismoke"
+	"navismoke/internal/configmd"
 	"navismoke/internal/inert"
+	"navismoke/internal/launch"
 )
 
 type initCmd struct {
-	Dir string `arg:"" optional:"" default:"." help:"Where to write. Default: here."`
+	Dir    string `arg:"" optional:"" default:"." help:"Where to write. Default: here."`
+	From   string `placeholder:"config.md" help:"Fill config.yaml from the manual procedure's settings file."`
+	Launch bool   `help:"Also write a launch matrix and its fixture page."`
 }
 
 func (initCmd) Help() string { return "A file that is there already is left as it is." }
@@ -23,7 +28,11 @@ type starterFile struct {
 }
 
 func (c initCmd) Run(p *process) error {
-	for _, file := range starterFiles() {
+	settings, err := c.settings(p)
+	if err != nil {
+		return err
+	}
+	for _, file := range c.files(settings.Config) {
 		path := filepath.Join(c.Dir, file.name)
 		switch err := create(path, file.content); {
 		case errors.Is(err, fs.ErrExist):
@@ -34,21 +43,50 @@ func (c initCmd) Run(p *process) error {
 			p.print(inert.Terminal("wrote  " + path))
 		}
 	}
+	if c.From != "" {
+		p.print(inert.Terminal("\nFrom " + c.From + ":"))
+	}
+	for _, line := range settings.Taken {
+		p.print(inert.Terminal("took   " + line))
+	}
+	for _, line := range settings.Left {
+		p.print(inert.Terminal("left   " + line))
+	}
 	p.print(`
 Next:
   1. Create a Slack app from manifest.yaml, and install it as the test user.
-  2. Fill in each <FILL…> in config.yaml, and set the secrets that it lists.
+  2. Fill in any <FILL…> in config.yaml, and set the secrets that it lists.
   3. Fit scenarios.yaml to your agent, then: testbot run --dry-run`)
+	if c.Launch {
+		p.print("  4. Fit launch-matrix.json to your agents, then see: testbot launch --help")
+	}
 	return nil
 }
 
-func starterFiles() []starterFile {
-	return []starterFile{
-		{"config.yaml", starter("config.example.yaml")},
+// settings returns the starter config, filled from --from if that is given.
+func (c initCmd) settings(p *process) (configmd.Import, error) {
+	example := starter("config.example.yaml")
+	if c.From == "" {
+		return configmd.Import{Config: example}, nil
+	}
+	target := filepath.Join(c.Dir, "config.yaml")
+	if _, err := os.Lstat(target); err == nil {
+		return configmd.Import{}, fmt.Errorf("%s is there already, so nothing was imported; move it away, or name another folder", target)
+	}
+	return configmd.Read(c.From, example, p.masker.Mask)
+}
+
+func (c initCmd) files(settings []byte) []starterFile {
+	files := []starterFile{
+		{"config.yaml", settings},
 		{"scenarios.yaml", starter("scenarios.yaml")},
 		{"scenarios.schema.json", starter("scenarios.schema.json")},
 		{"manifest.yaml", starter("manifest.yaml")},
 	}
+	if c.Launch {
+		files = append(files, starterFile{"launch-matrix.json", []byte(launch.Example)}, starterFile{"launch-fixture.html", []byte(launch.Fixture)})
+	}
+	return files
 }
 
 func starter(name string) []byte {
