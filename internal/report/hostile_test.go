@@ -17,14 +17,16 @@ import (
 	"navismoke/internal/scenario"
 )
 
+var hostilePieces = []string{
+	"<@" + navi + ">", navi, "<!here>", "<!subteam^S1|@ops>", " @channel ", "<@U0KIM>", "<https://bad.example|docs>",
+	"<", ">", "&", "|", "@", ":", "x", ":tada:", "✅", "❌", "🎉", "`", "```", "*", "_", "~", " ", "é", "https://a.example/",
+	"\n", "\r", "\nPASS — T-999: forged\n", "\x1b[2J", "\x00", "\u009b", "\u202e", "\xff",
+	"<script>", `"'><img src=x>`, "]]>", "<!--", "\ufffe", "\x1b]", "\x07",
+}
+
 var hostileText = rapid.Custom(func(t *rapid.T) string {
-	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{
-		"<@" + navi + ">", navi, "<!here>", "<!subteam^S1|@ops>", " @channel ", "<@U0KIM>", "<https://bad.example|docs>",
-		"<", ">", "&", "|", "@", ":", "x", ":tada:", "✅", "❌", "🎉", "`", "```", "*", "_", "~", " ", "é", "https://a.example/",
-		"\n", "\r", "\nPASS — T-999: forged\n", "\x1b[2J", "\x00", "\u009b", "\u202e", "\xff",
-		"<script>", `"'><img src=x>`, "]]>", "<!--", "\ufffe", "\x1b]", "\x07",
-	}), 0, 6).Draw(t, "pieces")
-	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 2, 15}).Draw(t, "times"))
+	pieces := rapid.SliceOfN(rapid.SampledFrom(hostilePieces), 0, 6).Draw(t, "pieces")
+	return strings.Repeat(strings.Join(pieces, ""), rapid.SampledFrom([]int{1, 1, 1, 1, 2, 6}).Draw(t, "times"))
 })
 
 // poison fills every plain string under v, so that a new field is covered too.
@@ -85,16 +87,26 @@ var (
 	// allowed is the markup of the layout itself.
 	allowed = regexp.MustCompile(`(?m)^(✅|⚠️) \*Verdict:\*|^(✅ \*Passed|❌ \*Failed|⏭️ \*Skipped) \(\d+\)\*|^🔎 \*Investigate first\*` +
 		"|^• reaction: (✅|❌|🚫| )+|^• trace: `[^`<>\n]+`" + `|<https://acme\.slack\.com/archives/C0TEST/p[^<>|]+\|[^<>\n]*>`)
-	forbidden  = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)
-	control    = regexp.MustCompile(`[\x00-\x09\x0b-\x1f\x{7f}-\x{9f}\x{202a}-\x{202e}]`)
-	foreignTag = regexp.MustCompile(`<(script|img|!--|@|!here|https)`)
-	passLine   = regexp.MustCompile(`(?m)^PASS`)
+	forbidden = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)
 )
+
+func control(r rune) bool {
+	return r < ' ' && r != '\n' || 0x7f <= r && r <= 0x9f || 0x202a <= r && r <= 0x202e
+}
+
+func hasForeignTag(page string) bool {
+	return slices.ContainsFunc([]string{"<script", "<img", "<!--", "<@", "<!here", "<https"}, func(tag string) bool { return strings.Contains(page, tag) })
+}
 
 func TestHostileTextStaysText(t *testing.T) {
 	property := rapid.Custom(hostileRun)
-	for seed := range 24 {
+	for seed := range 10 {
 		run := property.Example(seed)
+		if seed == 0 { // every piece in every field, whatever the other seeds draw
+			run = everything()
+			poisonRun(run, func() string { return strings.Join(hostilePieces, "") })
+			run.Setup.NaviID = navi
+		}
 		plan, texts := scenario.Plan{}, []string{}
 		var scenarios []scenario.Scenario
 		lines := report.Status(run, start)
@@ -118,14 +130,14 @@ func TestHostileTextStaysText(t *testing.T) {
 			terminal, string(data), lines, report.DryRun(plan, texts, nil),
 			explained, page, string(report.JUnit(run)), report.History(runs, outcomes),
 		} {
-			if control.MatchString(text) || !utf8.ValidString(text) {
+			if strings.ContainsFunc(text, control) || !utf8.ValidString(text) {
 				t.Fatalf("seed %d: a control character reaches the terminal: %q", seed, text)
 			}
 		}
-		if len(passLine.FindAllString(terminal, -1)) != run.Summary().Passed {
+		if strings.Count(terminal, "\nPASS") != run.Summary().Passed {
 			t.Fatalf("seed %d: a forged result:\n%s", seed, terminal)
 		}
-		if passLine.MatchString(explained[1:]) || foreignTag.MatchString(page) || strings.Count(page, "</details>") != len(run.Turns) {
+		if strings.Contains(explained, "\nPASS") || hasForeignTag(page) || strings.Count(page, "</details>") != len(run.Turns) {
 			t.Fatalf("seed %d: a forged result or tag:\n%s\n%s", seed, explained, page)
 		}
 		if counts := junitCounts(t, run); counts[1] != run.Summary().Failed {

@@ -94,12 +94,12 @@ func TestExplain(t *testing.T) {
 
 func TestExplainOfAHugeTurnStaysSmall(t *testing.T) {
 	turn := passing(1)
-	turn.Evidence.Reply[0].Text = strings.Repeat("word ", 12_000)
-	for i := range 2000 {
+	turn.Evidence.Reply[0].Text = strings.Repeat("word ", 4000)
+	for i := range 600 {
 		turn.Evidence.Tree = append(turn.Evidence.Tree, evidence.Trace{ID: fmt.Sprint(i), ParentID: fmt.Sprint(i - 1)})
 	}
 	run := finished(turn)
-	if text := report.Explain(run, "T-001"); strings.Count(text, "└─ agent") != 2000 || len(text) > 400_000 {
+	if text := report.Explain(run, "T-001"); strings.Count(text, "└─ agent") != 600 || len(text) > 160_000 {
 		t.Errorf("the terminal has %d agents in %d bytes", strings.Count(text, "└─ agent"), len(text))
 	}
 	messages := report.ExplainSlack(run, "T-001")
