@@ -34,6 +34,12 @@ type Turn struct {
 	Fault               Fault
 	// EndedAt is when it began to write its last evidence, or zero.
 	EndedAt time.Time
+	// Trace is the id of its root trace, should it write one.
+	Trace string
+	// Took is how long it worked, and zero until it has stopped.
+	Took time.Duration
+	// Abandoned is set if a redeploy caught it at work.
+	Abandoned bool
 }
 
 // Navi is a running stand-in.
@@ -116,7 +122,8 @@ func (n *Navi) Break(fault Fault, match string, times int) {
 func (n *Navi) Redeploy() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, abandon := range n.inFlight {
+	for i, abandon := range n.inFlight {
+		n.turns[i].Abandoned = true
 		abandon()
 	}
 }
@@ -146,7 +153,7 @@ func (n *Navi) onMention(ctx context.Context, payload []byte) {
 		return
 	}
 	n.seen[m.ID] = true
-	t := &turn{Navi: n, mention: m, index: len(n.turns), Turn: Turn{TS: m.Event.TS, Thread: m.Event.Thread}}
+	t := &turn{Navi: n, mention: m, index: len(n.turns), Turn: Turn{TS: m.Event.TS, Thread: m.Event.Thread, Trace: newUUID()}}
 	if t.Request = strings.TrimSpace(strings.ReplaceAll(m.Event.Text, "<@"+n.options.UserID+">", "")); t.Thread == "" {
 		t.Thread = t.TS
 	}
@@ -155,11 +162,13 @@ func (n *Navi) onMention(ctx context.Context, payload []byte) {
 	}
 	ctx, abandon := context.WithCancel(ctx)
 	n.turns, n.inFlight[t.index] = append(n.turns, t.Turn), abandon
+	began := time.Now()
 	n.running.Go(func() {
 		defer abandon()
 		t.play(ctx)
 		n.mu.Lock()
 		defer n.mu.Unlock()
+		n.turns[t.index].Took = time.Since(began)
 		if delete(n.inFlight, t.index); ctx.Err() == nil {
 			n.err = errors.Join(n.err, t.failure)
 		}

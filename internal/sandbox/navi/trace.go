@@ -3,11 +3,15 @@ package navi
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
+
+const undefinedTable = "42P01"
 
 func newUUID() string {
 	var b [16]byte
@@ -16,6 +20,7 @@ func newUUID() string {
 }
 
 // write runs a batch, which is one transaction, until the database takes it or ten seconds pass.
+// A batch for a table that has been dropped is let go.
 func (t *turn) write(ctx context.Context, fill func(*pgx.Batch)) {
 	if t.Fault == "no-trace" || t.failure != nil {
 		return
@@ -23,14 +28,19 @@ func (t *turn) write(ctx context.Context, fill func(*pgx.Batch)) {
 	for range 200 {
 		var batch pgx.Batch
 		fill(&batch)
-		if t.failure = t.db.SendBatch(ctx, &batch).Close(); t.failure == nil || ctx.Err() != nil {
+		t.failure = t.db.SendBatch(ctx, &batch).Close()
+		if refusal, ok := errors.AsType[*pgconn.PgError](t.failure); ok && refusal.Code == undefinedTable {
+			t.failure = nil
+		}
+		if t.failure == nil || ctx.Err() != nil {
 			return
 		}
+		t.db.Reset() // a migration leaves prepared statements stale
 		t.pause(ctx, 50*time.Millisecond)
 	}
 }
 
-func (t *turn) beginTrace(ctx context.Context, root string) {
+func (t *turn) beginTrace(ctx context.Context) {
 	const insert = `INSERT INTO agent_traces (trace_id, trace_role, thread_ts, source, user_email, agent_type, status)
 		VALUES ($1, 'root', $2, 'slack_message', $3, 'orchestrator', $4) ON CONFLICT DO NOTHING`
 	thread, twin := t.Thread, newUUID()
@@ -38,14 +48,14 @@ func (t *turn) beginTrace(ctx context.Context, root string) {
 		thread = "1000000000.000001"
 	}
 	t.write(ctx, func(b *pgx.Batch) {
-		b.Queue(insert, root, thread, t.options.SenderEmail, "running")
+		b.Queue(insert, t.Trace, thread, t.options.SenderEmail, "running")
 		if t.Fault == "two-traces" {
 			b.Queue(insert, twin, thread, t.options.SenderEmail, "success")
 		}
 	})
 }
 
-func (t *turn) endTrace(ctx context.Context, root string, w work) {
+func (t *turn) endTrace(ctx context.Context, w work) {
 	status, message := "success", ""
 	switch {
 	case w.asks:
@@ -60,13 +70,15 @@ func (t *turn) endTrace(ctx context.Context, root string, w work) {
 		status = "wrapped_up"
 	}
 	t.write(ctx, func(b *pgx.Batch) {
+		b.Queue(`INSERT INTO agent_trace_nodes (trace_id, node_name, duration_ms) VALUES ($1, 'plan', 12), ($1, 'respond', 30)`, t.Trace)
+		b.Queue(`INSERT INTO agent_trace_events (trace_id, event_type, event_data) VALUES ($1, 'planned', json_build_object('tasks', $2::int))`, t.Trace, len(w.tasks))
+	})
+	t.write(ctx, func(b *pgx.Batch) {
 		for _, task := range w.tasks {
-			t.delegate(b, root, task)
+			t.delegate(b, t.Trace, task)
 		}
-		b.Queue(`INSERT INTO agent_trace_nodes (trace_id, node_name, duration_ms) VALUES ($1, 'plan', 12), ($1, 'respond', 30)`, root)
-		b.Queue(`INSERT INTO agent_trace_events (trace_id, event_type, event_data) VALUES ($1, 'planned', json_build_object('tasks', $2::int))`, root, len(w.tasks))
 		b.Queue(`UPDATE agent_traces SET status = $2, error_message = nullif($3, ''), round_count = $4,
-			duration_ms = 1000 * extract(epoch FROM clock_timestamp() - started_at) WHERE trace_id = $1`, root, status, message, 1+len(w.tasks))
+			duration_ms = 1000 * extract(epoch FROM clock_timestamp() - started_at) WHERE trace_id = $1`, t.Trace, status, message, 1+len(w.tasks))
 	})
 }
 

@@ -33,28 +33,27 @@ func (t *turn) play(ctx context.Context) {
 	t.react(ctx, "reactions.add", "eyes")
 	w := t.think(t.Request, t.Thread)
 	w.spoil(t.Fault, t.options.UserID)
-	root := newUUID()
 	if t.Fault != "late-trace" {
-		t.beginTrace(ctx, root)
+		t.beginTrace(ctx)
 	}
 	if t.pause(ctx, time.Until(finishAt)); t.Fault == "hang" {
 		return
 	}
 	switch {
 	case w.asks:
-		t.endTrace(ctx, root, w)
+		t.endTrace(ctx, w)
 		t.ask(ctx, w.reply)
 	case t.Fault == "late-trace":
 		t.reply(ctx, w.reply, func() {})
 		t.conclude(ctx)
 		t.pause(ctx, lateness)
-		t.beginTrace(ctx, root)
-		t.endTrace(ctx, root, w)
+		t.beginTrace(ctx)
+		t.endTrace(ctx, w)
 	case t.Fault == "early-check":
-		t.endTrace(ctx, root, w)
+		t.endTrace(ctx, w)
 		t.reply(ctx, w.reply, func() { t.conclude(ctx); t.pause(ctx, lateness) })
 	default:
-		t.endTrace(ctx, root, w)
+		t.endTrace(ctx, w)
 		t.reply(ctx, w.reply, func() {})
 		t.conclude(ctx)
 	}
