@@ -104,7 +104,7 @@ func use(t *testing.T, binary, version string) {
 	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}
 	expect(t, run(t, dir, env, binary, "--version"), "testbot "+version)
 	expect(t, run(t, dir, env, binary, "init"), "wrote  scenarios.yaml")
-	expect(t, run(t, dir, env, binary, "validate"), "13 scenarios")
+	expect(t, run(t, dir, env, binary, "validate"), "scenarios.yaml is valid")
 	expect(t, run(t, dir, env, binary, "demo"), "all green")
 }
 

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"navismoke/internal/inert"
+	"navismoke/internal/sandbox"
+)
+
+const (
+	// sandboxMark opens each file that the next sandbox may replace.
+	sandboxMark = "# Written by testbot sandbox, and replaced at its next start.\n"
+	// sandboxPace keeps the default deadlines, since a real agent may be slow.
+	sandboxPace = "send_gap: 200ms, settle: 500ms, approval_quiet: 2s, poll_interval: 250ms"
+)
+
+type sandboxCmd struct {
+	NoAgent bool   `help:"Leave out the stand-in Navi, so that your own agent can connect."`
+	Dir     string `default:"navi-sandbox" placeholder:"DIR" help:"Where to write the config, the scenarios and the environment files (${default})."`
+	Break   string `default:"none" placeholder:"FAULT" help:"A fault that the stand-in shows on every run. Give list to see them all."`
+}
+
+func (sandboxCmd) Help() string {
+	return `Serves on loopback until interrupted. Addresses and tokens are new at each start. Needs PostgreSQL's server programs.`
+}
+
+func (c sandboxCmd) Run(ctx context.Context, p *process) error {
+	if c.Break == "list" {
+		return demoCmd{Break: "list"}.Run(ctx, p)
+	}
+	fault, err := findFault(c.Break)
+	if err != nil {
+		return err
+	}
+	if c.NoAgent && fault.Scenario != "" {
+		return errors.New("--break is for the stand-in, which --no-agent leaves out; give one or the other")
+	}
+	box, err := sandbox.Start(ctx, sandbox.Options{Manifest: starter("manifest.yaml"), NoAgent: c.NoAgent})
+	if err != nil {
+		return err
+	}
+	if fault.Scenario != "" {
+		box.Navi.Break(fault.Fault, fault.Match, 0)
+		p.say("On %s, the stand-in will misbehave (%s: %s).", fault.Scenario, fault.Fault, fault.Description)
+	}
+	return errors.Join(c.serve(ctx, p, box), box.Close())
+}
+
+func (c sandboxCmd) serve(ctx context.Context, p *process, box *sandbox.Sandbox) error {
+	files := c.files(box)
+	if err := c.write(files); err != nil {
+		return err
+	}
+	// These tokens open nothing but this sandbox, and are printed to be copied.
+	fmt.Fprintln(p.rawStdout, c.guide(box, files))
+	<-ctx.Done()
+	return nil
+}
+
+// files are those that describe this start.
+func (c sandboxCmd) files(box *sandbox.Sandbox) []starterFile {
+	env := box.Env()
+	env["SANDBOX_CHANNEL_URL"] = box.Slack.OpenWindow(box.Tester, box.Channel)
+	files := []starterFile{
+		{"config.yaml", []byte(box.Config(sandboxPace, "provider: rules"))},
+		{"bot.env", shellExports(env)},
+	}
+	if c.NoAgent {
+		files = append(files, starterFile{"agent.env", shellExports(box.AgentEnv())})
+	}
+	return files
+}
+
+// write changes nothing if one of the files is somebody's own.
+func (c sandboxCmd) write(files []starterFile) error {
+	for _, file := range files {
+		path := filepath.Join(c.Dir, file.name)
+		if old, err := os.ReadFile(path); err == nil && !bytes.Contains(old, []byte(strings.TrimSpace(sandboxMark))) {
+			return fmt.Errorf("%s was not written by the sandbox, so it is not replaced; choose another --dir", path)
+		}
+	}
+	// The starter's schema would refuse the agents in somebody's own scenarios.
+	err := create(filepath.Join(c.Dir, "scenarios.yaml"), starter("scenarios.yaml"))
+	if err == nil {
+		err = create(filepath.Join(c.Dir, "scenarios.schema.json"), starter("scenarios.schema.json"))
+	}
+	if errors.Is(err, fs.ErrExist) {
+		err = nil
+	}
+	for _, file := range files {
+		err = errors.Join(err, os.WriteFile(filepath.Join(c.Dir, file.name), append([]byte(sandboxMark), file.content...), 0o600))
+	}
+	return err
+}
+
+func (c sandboxCmd) guide(box *sandbox.Sandbox, files []starterFile) string {
+	dir := c.Dir
+	if !filepath.IsAbs(dir) {
+		dir = "./" + filepath.Clean(dir)
+	}
+	path := func(name string) string { return shellWord(dir + "/" + name) }
+	var b strings.Builder
+	fmt.Fprintf(&b, "Slack API       %s\nTrace database  %s\n", box.Slack.URL(), box.DatabaseURL)
+	for _, file := range files {
+		fmt.Fprintf(&b, "\n# %s\n%s", path(file.name), file.content)
+	}
+	if c.NoAgent {
+		fmt.Fprintf(&b, "\nStart your agent in another shell, after:\n  . %s\n", path("agent.env"))
+	}
+	fmt.Fprintf(&b, `
+Run the scenarios from another shell:
+  . %s
+  testbot --config %s run
+
+Read the channel, or type a command in it for testbot serve:
+  curl "$SANDBOX_CHANNEL_URL"
+  curl "$SANDBOX_CHANNEL_URL" -d '/navi-smoke run'
+
+The sandbox is ready. Stop it with Ctrl-C.`, path("bot.env"), path("config.yaml"))
+	return inert.Terminal(b.String())
+}
+
+func shellExports(env map[string]string) (text []byte) {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		text = fmt.Appendf(text, "export %s=%s\n", name, shellWord(env[name]))
+	}
+	return text
+}
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

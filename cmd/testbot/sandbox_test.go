@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func sandboxNoEnv(string) string { return "" }
+
+// serveSandbox returns what the command printed, once it is ready. It stops with the test, or sooner.
+func serveSandbox(t *testing.T, args ...string) (printed string, stop func()) {
+	t.Helper()
+	ctx, cancel := context.WithCancel(t.Context())
+	reader, writer := io.Pipe()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer writer.Close()
+		var stderr bytes.Buffer
+		if code := execute(ctx, append([]string{"sandbox"}, args...), sandboxNoEnv, writer, &stderr); code != 0 {
+			t.Errorf("sandbox exited %d: %s", code, &stderr)
+		}
+	}()
+	stop = func() { cancel(); _ = reader.Close(); <-done }
+	t.Cleanup(stop)
+	for lines := bufio.NewScanner(reader); !strings.Contains(printed, "is ready"); printed += lines.Text() + "\n" {
+		if !lines.Scan() {
+			t.Fatalf("the sandbox ended after printing:\n%s", printed)
+		}
+	}
+	return printed, stop
+}
+
+func sandboxFile(t *testing.T, dir, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func TestSandboxServesWhatItPrints(t *testing.T) {
+	dir := t.TempDir()
+	printed, _ := serveSandbox(t, "--dir", dir, "--break", "wrong-agent")
+	env := map[string]string{}
+	for _, m := range regexp.MustCompile(`export (\w+)='(.*)'`).FindAllStringSubmatch(printed, -1) {
+		env[m[1]] = m[2]
+		if !strings.Contains(sandboxFile(t, dir, "bot.env"), m[0]) {
+			t.Errorf("bot.env lacks the printed line %s", m[0])
+		}
+	}
+	// T-012 is run twice, since the fault must last.
+	for _, c := range []struct {
+		id   string
+		code int
+	}{{"T-002", 0}, {"T-012", 1}, {"T-012", 1}} {
+		var stdout, stderr bytes.Buffer
+		args := []string{"--config", filepath.Join(dir, "config.yaml"), "run", c.id}
+		if code := execute(t.Context(), args, func(name string) string { return env[name] }, &stdout, &stderr); code != c.code {
+			t.Errorf("run %s exited %d, want %d:\n%s%s", c.id, code, c.code, &stdout, &stderr)
+		}
+	}
+}
+
+func TestSandboxReplacesOnlyItsOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	if err := create(filepath.Join(dir, "scenarios.yaml"), []byte("# mine\n")); err != nil {
+		t.Fatal(err)
+	}
+	_, stop := serveSandbox(t, "--dir", dir, "--no-agent")
+	first := sandboxFile(t, dir, "agent.env")
+	stop()
+	serveSandbox(t, "--dir", dir, "--no-agent")
+	if sandboxFile(t, dir, "agent.env") == first {
+		t.Error("agent.env still describes the first sandbox")
+	}
+	if got := sandboxFile(t, dir, "scenarios.yaml"); got != "# mine\n" {
+		t.Errorf("the scenarios became %q", got)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "scenarios.schema.json")); err == nil {
+		t.Error("the starter's schema was put beside somebody's own scenarios")
+	}
+}
+
+func TestSandboxRefusals(t *testing.T) {
+	dir := t.TempDir()
+	if err := create(filepath.Join(dir, "config.yaml"), []byte("# mine\n")); err != nil {
+		t.Fatal(err)
+	}
+	for flags, want := range map[string]string{
+		"":                        "config.yaml was not written by the sandbox",
+		"--break hnag":            `unknown fault "hnag"`,
+		"--break hang --no-agent": "give one or the other",
+	} {
+		var stderr bytes.Buffer
+		args := append([]string{"sandbox", "--dir", dir}, strings.Fields(flags)...)
+		if code := execute(t.Context(), args, sandboxNoEnv, io.Discard, &stderr); code != 2 || !strings.Contains(stderr.String(), want) {
+			t.Errorf("%q: exit %d with %q, want 2 with %q", flags, code, &stderr, want)
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) != 1 || sandboxFile(t, dir, "config.yaml") != "# mine\n" {
+		t.Errorf("a refusal changed the folder: %v", entries)
+	}
+}
