@@ -34,7 +34,10 @@ func recentStatusesSQL(table string) string {
 // Inspect looks the database over. It fails where Check does.
 func (r *Reader) Inspect(ctx context.Context) (Inspection, error) {
 	var found Inspection
-	err := r.read(ctx, func(_ context.Context, s *snapshot) error {
+	err := r.read(ctx, func(ctx context.Context, s *snapshot) error {
+		if err := s.flush(ctx); err != nil {
+			return err
+		}
 		found.MissingOptional = s.layout.missing(nodes, events)
 		s.queueStrings(&found.Writable, writableSQL, tableNames())
 		s.queueStrings(&found.RecentStatuses, recentStatusesSQL(traces))

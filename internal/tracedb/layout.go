@@ -33,26 +33,24 @@ func columnsRead(table string) []string {
 	return []string{"trace_id", "event_type", "event_data", "created_at"}
 }
 
-type column struct{ table, name string }
-
 // layout is the part of the trace tables that the role can read.
-type layout struct {
-	// isUUID has an entry for every readable column.
-	isUUID map[column]bool
+type layout struct{ readable, uuids columnList }
+
+// columnList is a list of table.column, with a space on both sides of each. One
+// text is far cheaper to receive than a row for each, and every read has one.
+type columnList string
+
+func (c columnList) has(table, name string) bool {
+	return strings.Contains(string(c), " "+table+"."+name+" ")
 }
 
-const layoutSQL = `SELECT name, attname::text, atttypid = 'uuid'::regtype
-	FROM unnest($1::text[]) name JOIN pg_attribute ON attrelid = to_regclass(name)
-	WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'SELECT')`
+const layoutSQL = `SELECT coalesce(string_agg(entry, ''), ''), coalesce(string_agg(entry, '') FILTER (WHERE atttypid = 'uuid'::regtype), '')
+	FROM (SELECT ' ' || name || '.' || replace(attname::text, ' ', '?') || ' ' AS entry, atttypid
+		FROM unnest($1::text[]) name JOIN pg_attribute ON attrelid = to_regclass(name)
+		WHERE attnum > 0 AND NOT attisdropped AND has_column_privilege(attrelid, attnum, 'SELECT')) readable`
 
 func (l *layout) scan(rows pgx.Rows) error {
-	l.isUUID = make(map[column]bool, 48)
-	var c column
-	var isUUID bool
-	_, err := pgx.ForEachRow(rows, []any{&c.table, &c.name, &isUUID}, func() error {
-		l.isUUID[c] = isUUID
-		return nil
-	})
+	_, err := pgx.ForEachRow(rows, []any{(*string)(&l.readable), (*string)(&l.uuids)}, func() error { return nil })
 	return err
 }
 
@@ -62,7 +60,7 @@ func (l layout) missing(tables ...string) []string {
 	for _, table := range tables {
 		before, wanted := len(names), columnsRead(table)
 		for _, name := range wanted {
-			if _, ok := l.isUUID[column{table, name}]; !ok {
+			if !l.readable.has(table, name) {
 				names = append(names, table+"."+name)
 			}
 		}
@@ -86,9 +84,9 @@ func (l layout) check() error {
 func (l layout) holds(table, name, id string) string {
 	qualified := table + "." + name
 	switch {
-	case l.isUUID[column{table, name}]:
+	case l.uuids.has(table, name):
 		return qualified + " = CASE WHEN " + id + " ~ '^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){4}[0-9a-fA-F]{8}$' THEN " + id + "::uuid END"
-	case l.isUUID[column{traces, "trace_id"}]:
+	case l.uuids.has(traces, "trace_id"):
 		// A uuid prints in one way, but a text column keeps its writer's spelling.
 		return qualified + "::text = ANY (ARRAY[" + id + ", upper(" + id + "), replace(" + id + ", '-', '')])"
 	}

@@ -65,10 +65,18 @@ func (r *Reader) Close() { r.pool.Close() }
 
 // snapshot is a transaction in progress.
 type snapshot struct {
-	conn   *pgx.Conn
+	conn *pgx.Conn
+	// layout is known after the first flush.
 	layout layout
-	// last is sent in one round trip with the end of the transaction.
-	last pgx.Batch
+	// queued is sent by the next flush, or else with the end of the transaction.
+	queued pgx.Batch
+}
+
+// flush sends what is queued in one round trip, and reads the answers.
+func (s *snapshot) flush(ctx context.Context) error {
+	batch := s.queued
+	s.queued = pgx.Batch{}
+	return s.conn.SendBatch(ctx, &batch).Close()
 }
 
 var errRewritten = errors.New("a migration rewrote a trace table during the read")
@@ -116,32 +124,30 @@ const rewrittenSQL = `SELECT FROM unnest($1::text[]) name, to_regclass(name) id
 	WHERE pg_relation_filenode(id) <> coalesce((SELECT relfilenode FROM pg_class WHERE oid = id), 0)`
 
 func (r *Reader) transact(ctx context.Context, s *snapshot, query func(context.Context, *snapshot) error) error {
-	var first pgx.Batch
-	first.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-	first.Queue(settingsSQL, strconv.FormatInt(r.statementTimeout.Milliseconds(), 10))
-	first.Queue(layoutSQL, tableNames()).Query(s.layout.scan)
-	if err := s.conn.SendBatch(ctx, &first).Close(); err != nil {
-		return err
-	}
-	if err := s.layout.check(); err != nil {
-		return err
-	}
+	s.queued.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	s.queued.Queue(settingsSQL, strconv.FormatInt(r.statementTimeout.Milliseconds(), 10))
+	s.queued.Queue(layoutSQL, tableNames()).Query(func(rows pgx.Rows) error {
+		if err := s.layout.scan(rows); err != nil {
+			return err
+		}
+		return s.layout.check()
+	})
 	if err := query(ctx, s); err != nil {
 		return err
 	}
-	s.last.Queue(rewrittenSQL, tableNames()).Query(func(rows pgx.Rows) error {
+	s.queued.Queue(rewrittenSQL, tableNames()).Query(func(rows pgx.Rows) error {
 		if rows.Next() {
 			return errRewritten
 		}
 		return rows.Err()
 	})
-	s.last.Queue("ROLLBACK")
-	return s.conn.SendBatch(ctx, &s.last).Close()
+	s.queued.Queue("ROLLBACK")
+	return s.flush(ctx)
 }
 
 // queueStrings has the one column of a query read into list, which is nil for no rows.
 func (s *snapshot) queueStrings(list *[]string, sql string, args ...any) {
-	s.last.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
+	s.queued.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
 		*list, err = pgx.AppendRows([]string(nil), rows, pgx.RowTo[string])
 		return err
 	})

@@ -29,7 +29,7 @@ func (r *Reader) Roots(ctx context.Context, thread evidence.TS) ([]string, error
 func (r *Reader) RootsBySender(ctx context.Context, email string) ([]evidence.Root, error) {
 	var roots []evidence.Root
 	err := r.read(ctx, func(_ context.Context, s *snapshot) error {
-		s.last.Queue(`SELECT trace_id::text, coalesce(thread_ts::text, '') FROM agent_traces
+		s.queued.Queue(`SELECT trace_id::text, coalesce(thread_ts::text, '') FROM agent_traces
 			WHERE lower(user_email) = lower($1) AND source = 'slack_message' AND trace_role = 'root' AND trace_id IS NOT NULL
 			ORDER BY started_at, 1`, email).Query(func(rows pgx.Rows) (err error) {
 			roots, err = pgx.AppendRows([]evidence.Root(nil), rows, pgx.RowToStructByPos[evidence.Root])

@@ -49,6 +49,9 @@ type treeRead struct {
 
 // walk reads the traces themselves.
 func (t *treeRead) walk(ctx context.Context, s *snapshot, id string) error {
+	if err := s.flush(ctx); err != nil {
+		return err
+	}
 	rows, err := s.conn.Query(ctx, s.layout.walkSQL(), id)
 	if err != nil {
 		return err
@@ -111,7 +114,7 @@ func (t *treeRead) queueDetails(s *snapshot) {
 		event      evidence.Event
 	)
 	queue := func(sql string, keep func(*evidence.Trace), columns ...any) {
-		s.last.Queue(sql, ids).Query(func(rows pgx.Rows) error {
+		s.queued.Queue(sql, ids).Query(func(rows pgx.Rows) error {
 			return t.scan(rows, append([]any{&owner, &at}, columns...), func() { keep(&t.tree[t.index[owner]]) })
 		})
 	}
