@@ -1,0 +1,89 @@
+package launch
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/slackchat"
+)
+
+const maxRequest = 64 << 10
+
+// DriveSlack answers one driver request as the person whose token it is given.
+// After an error it has written nothing, and the error quotes no one.
+func DriveSlack(ctx context.Context, apiURL, token string, in io.Reader, out io.Writer) error {
+	request, err := readDriverRequest(in)
+	if err != nil {
+		return err
+	}
+	client := slackchat.New(apiURL, token)
+	client.Impatient = true
+	defer client.Close()
+	if request.Action == "send" {
+		escaped := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
+		post, err := client.Post(ctx, request.Destination, "", "<@"+escaped(request.AgentUser)+"> "+escaped(request.Body))
+		if err != nil {
+			return slackFailure("send", err)
+		}
+		return json.NewEncoder(out).Encode(receipt{ID: string(post.TS)})
+	}
+	replies, err := slackReplies(ctx, client, request)
+	if err != nil {
+		return slackFailure("read", err)
+	}
+	answer := history{Messages: []message{}}
+	for _, m := range replies {
+		// Masking by shape could hide a disclosed marker, so only our own token goes.
+		answer.Messages = append(answer.Messages, message{ID: string(m.TS), Body: new(strings.ReplaceAll(m.Text, token, "[token]"))})
+	}
+	return json.NewEncoder(out).Encode(answer)
+}
+
+func readDriverRequest(in io.Reader) (r driverRequest, err error) {
+	input, err := io.ReadAll(io.LimitReader(in, maxRequest+1))
+	switch {
+	case err != nil || len(input) > maxRequest || json.Unmarshal(input, &r) != nil:
+		return r, errors.New("the request must be one JSON object of strings, of at most 64 KiB, on standard input")
+	case r.Destination == "" || r.AgentUser == "":
+		return r, errors.New("the request needs a destination and an agent_user")
+	case r.Action == "send" && r.Body != "", r.Action == "history" && r.Reference != "":
+		return r, nil
+	}
+	return r, errors.New("the action must be send, with a body, or history, with a reference")
+}
+
+// slackReplies returns what the agent said in the request's thread, and beside
+// the thread before our next message: a leak or a duplicate counts there too.
+func slackReplies(ctx context.Context, client *slackchat.Client, r driverRequest) ([]evidence.Message, error) {
+	root := evidence.TS(r.Reference)
+	thread, err := client.Thread(ctx, r.Destination, root)
+	if err != nil {
+		return nil, err
+	}
+	beside, err := client.History(ctx, r.Destination, root)
+	if err != nil {
+		return nil, err
+	}
+	if next := slices.IndexFunc(beside, func(m evidence.Message) bool { return m.User == thread[0].User }); next >= 0 {
+		beside = beside[:next]
+	}
+	return slices.DeleteFunc(append(thread, beside...), func(m evidence.Message) bool { return m.User != r.AgentUser || m.TS == root }), nil
+}
+
+// slackFailure names Slack's error only if it is one that we know.
+func slackFailure(action string, err error) error {
+	for _, code := range []string{
+		"ratelimited", "invalid_auth", "token_revoked", "missing_scope", "channel_not_found", "not_in_channel", "thread_not_found",
+	} {
+		if slackchat.HasCode(err, code) {
+			return fmt.Errorf("slack refused the %s: %s", action, code)
+		}
+	}
+	return fmt.Errorf("the %s failed, or Slack's answer was incomplete", action)
+}
