@@ -23,8 +23,9 @@ import (
 const demoPace = "send_gap: 50ms, settle: 150ms, grace: 3s, approval_quiet: 500ms, timeout: 8s, poll_interval: 200ms"
 
 type demoCmd struct {
-	Break string `default:"wrong-agent" placeholder:"FAULT" help:"The stand-in's fault in the first run (${default}). Give none for a green run, or list to see them all."`
-	Model bool   `help:"Judge expect with a real model: the one in the settings file, or else the default. Needs its key."`
+	Break  string `default:"wrong-agent" placeholder:"FAULT" help:"The stand-in's fault in the first run (${default}). Give none for a green run, or list to see them all."`
+	Model  bool   `help:"Judge expect with a real model: the one in the settings file, or else the default. Needs its key."`
+	Launch bool   `help:"Show the launch checks instead. They need no PostgreSQL, and have no fault unless --break names one."`
 }
 
 func (demoCmd) Help() string {
@@ -32,6 +33,9 @@ func (demoCmd) Help() string {
 }
 
 func (c demoCmd) Run(ctx context.Context, p *process) error {
+	if c.Launch {
+		return c.launch(ctx, p)
+	}
 	if c.Break == "list" {
 		for _, info := range navi.Faults() {
 			p.print(fmt.Sprintf("%-20s %-5s  %s", info.Fault, info.Status, info.Description))
@@ -142,7 +146,7 @@ func (d demo) play(ctx context.Context, fault navi.Info) error {
 			return err
 		}
 	}
-	d.print("\n" + d.Slack.Transcript(d.Channel))
+	d.print("\ntester types: /navi-smoke run\n\n" + d.Slack.Transcript(d.Channel))
 	switch {
 	case red != (fault.Status != "pass"):
 		return exit{1, fmt.Errorf("the first run should have given %s, and did not", fault.Status)}
