@@ -48,7 +48,7 @@ func TestFullGoInstall(t *testing.T) {
 	checkout := strings.TrimSpace(run(t, root, nil, "git", "rev-parse", "--show-toplevel"))
 	run(t, clone, nil, "git", "clone", "--quiet", "file://"+checkout, ".")
 	run(t, clone, with("GOBIN="+bin, "CGO_ENABLED=0"), "go", "install", "-trimpath", "./cmd/testbot")
-	use(t, filepath.Join(bin, "testbot"), "v0.")
+	use(t, filepath.Join(bin, "testbot"), "") // go install stamps no version of ours
 }
 
 func TestFullDockerfile(t *testing.T) {
