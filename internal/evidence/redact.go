@@ -37,7 +37,8 @@ func (t Turn) Redact(mask func(string) string) Turn {
 		t.Masked = t.Masked || masked != m.Text
 		m.Text = Cut(masked, max(room, minDetail))
 		t.Cut, room = t.Cut || m.Text != masked, room-len(m.Text)
-		m.Buttons = edit(m.Buttons, func(b *Button) { b.ID, b.Label = mask(b.ID), mask(b.Label) })
+		buttons := edit(m.Buttons, func(b *Button) { b.ID, b.Label = mask(b.ID), mask(b.Label) })
+		t.Masked, m.Buttons = t.Masked || !slices.Equal(buttons, m.Buttons), buttons
 	}
 	room = maxDetails
 	clean := func(texts ...*string) {

@@ -36,19 +36,15 @@ func summarize(tx *sql.Tx, runID string) error {
 	if err != nil {
 		return err
 	}
-	insert, err := tx.Prepare("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+	insert, err := tx.Prepare("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
 	if err != nil {
 		return err
 	}
 	defer insert.Close()
-	for i, turn := range run.Turns {
-		tree := turn.Evidence.Tree
-		var tools []string
-		for _, call := range tree.Calls() {
-			tools = append(tools, call.Name)
-		}
-		_, err := insert.Exec(seq, i, turn.Scenario.ID, turn.Verdict.Status, turn.Took().Microseconds(),
-			tree.Root().Rounds, nameSet(tree.Agents()), nameSet(tools))
+	for _, result := range run.Results() {
+		p := run.Past(result)
+		_, err := insert.Exec(seq, result.Scenario.ID, p.Status, result.Verdict.Unresolved(), p.Attempts.Passed, p.Attempts.Total,
+			p.Took.Microseconds(), p.Rounds, nameSet(p.Agents), nameSet(p.Tools))
 		if err != nil {
 			return err
 		}

@@ -121,7 +121,7 @@ func TestARunComesBackAsItWas(t *testing.T) {
 
 	var summary, results string
 	must(t, s.reader.QueryRow(`SELECT concat_ws(' ', label, phase, status, finished_at - started_at, total, passed, failed, errored, skipped),
-		(SELECT group_concat(concat_ws(' ', scenario, status, took, rounds, agents, tools), '; ' ORDER BY turn) FROM results)
+		(SELECT group_concat(concat_ws(' ', scenario, status, took, rounds, agents, tools), '; ' ORDER BY scenario) FROM results)
 		FROM runs`).Scan(&summary, &results))
 	same(t, "v1'; -- reported fail 9000000 2 1 1 0 0", summary)
 	same(t, `T-001 pass 2000000 3 ["jira"] ["read","search"]; T-002 fail 2000000 3 ["jira"] ["read","search"]`, results)

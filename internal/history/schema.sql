@@ -7,6 +7,7 @@ CREATE TABLE runs (
     id             TEXT NOT NULL UNIQUE,
     served         INTEGER NOT NULL,
     label          TEXT NOT NULL,
+    rerun          INTEGER NOT NULL,
     phase          TEXT NOT NULL,
     queued_at      INTEGER NOT NULL,
     started_at     INTEGER,
@@ -35,16 +36,18 @@ CREATE TABLE request_keys (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX request_keys_by_run ON request_keys (run);
 
--- One row for each turn of a finished run.
+-- One row for each scenario of a finished run.
 CREATE TABLE results (
     run      INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    turn     INTEGER NOT NULL,
     scenario TEXT NOT NULL COLLATE NOCASE,
     status   TEXT NOT NULL,
+    open     INTEGER NOT NULL, -- a re-run would take it up
+    passed   INTEGER NOT NULL,
+    attempts INTEGER NOT NULL,
     took     INTEGER NOT NULL,
     rounds   INTEGER NOT NULL,
     agents   TEXT NOT NULL, -- distinct names, as a JSON array or null
     tools    TEXT NOT NULL, -- likewise
-    PRIMARY KEY (run, turn)
+    PRIMARY KEY (scenario, run)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX results_by_scenario ON results (scenario, run);
+CREATE INDEX results_by_run ON results (run);

@@ -42,6 +42,8 @@ type Store struct {
 
 	mu     sync.Mutex // guards writer, whose one connection holds the sync setting
 	writer *sql.DB
+	// level is that setting. A connection that replaces a lost one starts as synced, which is safe at either.
+	level durability
 	// addEvent is addEventSQL, prepared on writer.
 	addEvent *sql.Stmt
 }
@@ -52,6 +54,14 @@ func Open(dir string, keep int) (*Store, error) {
 	if keep < 1 {
 		return nil, fmt.Errorf("keep_runs is %d: set it to 1 or more", keep)
 	}
+	return openStore(dir, keep)
+}
+
+// OpenToRead is Open for a caller that writes nothing. It does not read the
+// whole file first to look for damage, and so is quick however long the history.
+func OpenToRead(dir string) (*Store, error) { return openStore(dir, 0) }
+
+func openStore(dir string, keep int) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, fmt.Errorf("find the state folder: %w", err)
@@ -63,7 +73,7 @@ func Open(dir string, keep int) (*Store, error) {
 	if s.reader, err = s.connect("_pragma=query_only(1)"); err != nil {
 		return nil, s.explain("open the history", err)
 	}
-	if s.writer, err = s.connect("_pragma=foreign_keys(1)&_pragma=fullfsync(1)&_txlock=immediate"); err != nil {
+	if s.writer, err = s.connect("_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=fullfsync(1)&_txlock=immediate"); err != nil {
 		return nil, errors.Join(s.explain("open the history", err), s.reader.Close())
 	}
 	s.writer.SetMaxOpenConns(1)
@@ -98,7 +108,9 @@ func (s *Store) touch() error {
 }
 
 func (s *Store) connect(options string) (*sql.DB, error) {
-	address := url.URL{Scheme: "file", Path: s.path(), RawQuery: "mode=rw&_pragma=busy_timeout(30000)&" + options}
+	// The system caches the file too, so each connection keeps only 256 KiB of it.
+	const common = "mode=rw&_pragma=busy_timeout(30000)&_pragma=cache_size(-256)&"
+	address := url.URL{Scheme: "file", Path: s.path(), RawQuery: common + options}
 	return sql.Open("sqlite", address.String())
 }
 
@@ -110,6 +122,9 @@ func (s *Store) verify() error {
 	}
 	if blank {
 		return s.format()
+	}
+	if s.keep == 0 {
+		return nil
 	}
 	var finding string
 	if err := s.reader.QueryRow("PRAGMA quick_check(1)").Scan(&finding); err != nil {
@@ -179,8 +194,11 @@ const (
 func (s *Store) at(level durability, change func() error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, err := s.writer.Exec("PRAGMA synchronous = " + string(level)); err != nil {
-		return err
+	if level != s.level {
+		if _, err := s.writer.Exec("PRAGMA synchronous = " + string(level)); err != nil {
+			return err
+		}
+		s.level = level
 	}
 	return change()
 }

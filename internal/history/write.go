@@ -43,8 +43,8 @@ func (s *Store) Create(request record.Request, origin Origin) (run *record.Run, 
 func (s *Store) insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origin) error {
 	queued := record.Event{Kind: record.RunQueued, At: time.Now().UTC(), Request: request}
 	run.Apply(queued)
-	_, err := tx.Exec("INSERT INTO runs (id, served, label, phase, queued_at) VALUES (?, ?, ?, ?, ?)",
-		run.ID, origin.Served, request.Label, run.Phase, queued.At.UnixMicro())
+	_, err := tx.Exec("INSERT INTO runs (id, served, label, rerun, phase, queued_at) VALUES (?, ?, ?, ?, ?, ?)",
+		run.ID, origin.Served, request.Label, request.RerunOf != "", run.Phase, queued.At.UnixMicro())
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ const (
 	RunRefused     Kind = "refused"  // Text
 	RunStarted     Kind = "started"  // Setup, Plan
 	ProgressPosted Kind = "progress" // Post
+	SenderMarked   Kind = "marked"   // Text: the test user's newest trace before the run, if there is one
 	TurnSending    Kind = "sending"  // Turn, Intent, Expectation
 	TurnUnsent     Kind = "unsent"   // Turn: Slack refused the send for certain
 	TurnSent       Kind = "sent"     // Turn, TS
@@ -65,6 +66,8 @@ func (r *Run) Apply(e Event) {
 		}
 	case ProgressPosted:
 		r.Progress = e.Post
+	case SenderMarked:
+		r.SenderMark = &e.Text
 	case RunNoted:
 		if !slices.Contains(r.Notes, e.Text) {
 			r.Notes = append(r.Notes, e.Text)
@@ -101,17 +104,4 @@ func (t *Turn) apply(e Event) {
 			t.Evidence, t.EndedAt = *e.Evidence, e.EndedAt
 		}
 	}
-}
-
-// Fits reports whether an event read from storage can be applied to the run.
-func (r *Run) Fits(e Event) bool {
-	switch e.Kind {
-	case RunQueued, RunRefused, ProgressPosted, RunNoted, RunFinished, RunReported:
-		return true
-	case RunStarted:
-		return len(e.Plan.Steps) > 0 && e.Plan.Steps[0].Attempt == 0
-	case TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed, TurnJudged:
-		return e.Turn >= 0 && e.Turn < len(r.Turns) && (e.Kind != TurnJudged || e.Verdict != nil)
-	}
-	return false
 }

@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"time"
 )
@@ -61,6 +62,15 @@ func (j *Journal) View(read func(*Run)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	read(j.run)
+}
+
+// Snapshot returns a copy of the run as it stands, for slow work that should not hold the run up.
+func (j *Journal) Snapshot() *Run {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	run := *j.run
+	run.Turns, run.Notes = slices.Clone(run.Turns), slices.Clone(run.Notes)
+	return &run
 }
 
 // Turn returns a copy of one turn as it stands.

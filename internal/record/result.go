@@ -1,6 +1,7 @@
 package record
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -22,9 +23,11 @@ func (r Result) Flaky() bool { return r.Attempts.Passed > 0 && r.Verdict.Status 
 
 // Results returns one result for each scenario, in file order.
 func (r *Run) Results() []Result {
-	worse := func(a, b Status) bool {
-		order := []Status{Pass, Skip, "", Error, Fail}
-		return slices.Index(order, a) > slices.Index(order, b)
+	badness := func(v Verdict) int {
+		if v.Safety {
+			return math.MaxInt
+		}
+		return slices.Index([]Status{Pass, Skip, "", Error, Fail}, v.Status)
 	}
 	results := make([]Result, 0, len(r.Turns))
 	for i := range r.Turns {
@@ -36,7 +39,7 @@ func (r *Run) Results() []Result {
 		if result.Attempts.Total++; turn.Verdict.Status == Pass {
 			result.Attempts.Passed++
 		}
-		if worse(turn.Verdict.Status, result.Verdict.Status) {
+		if badness(turn.Verdict) > badness(result.Verdict) {
 			result.Turn = turn
 		}
 	}

@@ -76,6 +76,8 @@ type Run struct {
 	// InFile is the number of scenarios in the whole file.
 	InFile int
 	Notes  []string
+	// SenderMark is the id of the test user's newest trace from before the run: empty if there was none, nil if unknown.
+	SenderMark *string
 	// Changes compares results with earlier runs, by scenario id.
 	Changes map[string]Change
 	// Stopped says why the run was refused or cut short.
