@@ -93,11 +93,3 @@ func (b *Bot) refusal(ctx context.Context, user string) string {
 func (b *Bot) trouble(what string, err error) string {
 	return inert.Split(what+":\n"+b.quote(err.Error()), messageSize)[0]
 }
-
-// key names a request across redeliveries, if Slack gave it an id.
-func key(kind, id string) string {
-	if id == "" {
-		return ""
-	}
-	return kind + ":" + id
-}

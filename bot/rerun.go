@@ -38,15 +38,19 @@ func (b *Bot) rerun(ctx context.Context, user string, post record.Post, eventID 
 }
 
 func (b *Bot) submitRerun(run *record.Run, user, eventID string) string {
-	request := record.Request{IDs: run.Unresolved(), RerunOf: run.ID, User: user, AllowSkips: run.Request.AllowSkips}
+	request := record.Request{IDs: run.Unresolved(), RerunOf: run.ID, User: user, AllowSkips: run.Request.AllowSkips, Repeat: run.Request.Repeat}
 	if len(request.IDs) == 0 {
 		return "Nothing in this report failed, so there is nothing to run again."
 	}
-	plan, _, err := smoke.Plan(b.suite.Config, request)
+	// The newest run's label is the best knowledge of what is deployed now.
+	if latest, err := b.suite.History.Recent(1); err == nil && len(latest) == 1 {
+		request.Label = latest[0].Label
+	}
+	plan, _, err := smoke.Plan(b.suite.Config, b.suite.History, request)
 	if err != nil {
 		return b.trouble("Nothing was run again", err)
 	}
-	receipt, err := b.queue.Submit(request, key("event", eventID))
+	receipt, err := b.queue.Submit(request, smoke.Key("event", eventID))
 	switch {
 	case err != nil:
 		return b.trouble("Nothing was run again", err)

@@ -5,22 +5,28 @@ import (
 	"context"
 	"fmt"
 	"html"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"navismoke/internal/inert"
 	"navismoke/internal/record"
 	"navismoke/internal/report"
-	"navismoke/internal/scenario"
 	"navismoke/internal/smoke"
 )
 
 const help = `*Navi smoke test*
 • /navi-smoke run — run every scenario
 • /navi-smoke run T-012 T-003 — run those, after the earlier turns of their threads
+• /navi-smoke run tag:jira repeat:3 — run by tag, and each thread three times to find flakes
 • /navi-smoke list — show the scenarios
 • /navi-smoke status — show the current run and the queue
 • /navi-smoke cancel — stop the current run and empty the queue
+• /navi-smoke history — show recent runs and pass rates
+• /navi-smoke explain T-012 — show the evidence behind its latest result
+• /navi-smoke draft LINK — turn a thread with Navi into scenarios to paste
+• /navi-smoke doctor — check the set-up
 • /navi-smoke help — show this
 Add the repeat reaction to a report to run what did not pass again.`
 
@@ -35,14 +41,37 @@ func parse(text string) (verb string, words []string) {
 	return strings.ToLower(words[0]), words[1:]
 }
 
+// parseRun reads the words after "run": ids, tag:NAME and repeat:N.
+func parseRun(words []string) (request record.Request, err error) {
+	for _, word := range words {
+		switch key, value, option := strings.Cut(word, ":"); {
+		case !option:
+			request.IDs = append(request.IDs, word)
+		case strings.EqualFold(key, "tag"):
+			request.Tags = append(request.Tags, value)
+		case strings.EqualFold(key, "repeat"):
+			if request.Repeat, err = strconv.Atoi(value); err != nil || request.Repeat < 1 {
+				return request, fmt.Errorf("%.40q needs a whole number above zero, as in repeat:3", word)
+			}
+		default:
+			return request, fmt.Errorf("%.40q is not understood; give ids, tag:NAME or repeat:N", word)
+		}
+	}
+	return request, nil
+}
+
 // obey carries out a command and returns its answer, in one message or more.
 func (b *Bot) obey(ctx context.Context, c command) []string {
 	verb, words := parse(c.Text)
 	do, known := map[string]func() []string{
-		"run":    func() []string { return []string{b.run(c, words)} },
-		"list":   b.list,
-		"status": func() []string { return []string{b.status()} },
-		"cancel": func() []string { return []string{b.cancel(c)} },
+		"run":     func() []string { return []string{b.run(c, words)} },
+		"list":    b.list,
+		"status":  func() []string { return []string{b.status()} },
+		"cancel":  func() []string { return []string{b.cancel(c)} },
+		"doctor":  func() []string { return inert.Split(b.quote(b.suite.Doctor(ctx).String()), messageSize) },
+		"history": b.history,
+		"explain": func() []string { return b.explain(words) },
+		"draft":   func() []string { return b.draft(ctx, words) },
 	}[verb]
 	if !known {
 		return []string{help}
@@ -58,14 +87,15 @@ func (b *Bot) obey(ctx context.Context, c command) []string {
 }
 
 func (b *Bot) run(c command, words []string) string {
-	request := record.Request{IDs: words, User: c.User}
+	request, err := parseRun(words)
 	// A typo is best answered to its author. The run reads the file again when it starts.
-	if len(words) > 0 {
-		if _, _, err := smoke.Plan(b.suite.Config, request); err != nil {
-			return b.trouble("Nothing was run", err)
-		}
+	if request.User = c.User; err == nil && len(words) > 0 {
+		err = b.queue.Check(request)
 	}
-	receipt, err := b.queue.Submit(request, key("trigger", c.TriggerID))
+	if err != nil {
+		return b.trouble("Nothing was run", err)
+	}
+	receipt, err := b.queue.Submit(request, smoke.Key("trigger", c.TriggerID))
 	if err != nil {
 		return b.trouble("Nothing was run", err)
 	}
@@ -82,14 +112,6 @@ func admitted(receipt smoke.Receipt) string {
 		return fmt.Sprintf("Run %s is queued, with %d ahead of it.", receipt.RunID, receipt.Ahead)
 	}
 	return fmt.Sprintf("Starting run %s.", receipt.RunID)
-}
-
-func (b *Bot) list() []string {
-	file, err := scenario.Load(b.suite.Config.Scenarios)
-	if err != nil {
-		return []string{b.trouble("The scenario file cannot be used", err)}
-	}
-	return report.List(file.Scenarios, b.setup.NaviID, b.setup.NaviHandle)
 }
 
 func (b *Bot) status() string {

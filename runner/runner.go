@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"navismoke/internal/config"
@@ -77,6 +78,8 @@ type run struct {
 	// watches holds each sent turn's wait, by turn. Only the turn's family, and
 	// after it the review, touches an entry.
 	watches []*watch
+	// waiting counts the turns that are being awaited.
+	waiting atomic.Int64
 
 	judging    sync.WaitGroup
 	judgeSlots chan struct{}
@@ -88,7 +91,7 @@ type run struct {
 func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 	state, families := r.prepare(journal)
 	defer state.Inbox.reset()
-	stale := state.senderTraces(ctx)
+	state.markSender(ctx)
 
 	helpers, stopHelpers := context.WithCancel(ctx)
 	var wg sync.WaitGroup
@@ -103,9 +106,10 @@ func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 	stopHelpers()
 	state.judging.Wait()
 
-	state.review(ctx, families, stale)
+	state.review(ctx, families)
 	if ctx.Err() == nil {
 		state.takeNotes()
+		groupIncidents(journal)
 	}
 	return context.Cause(ctx)
 }

@@ -24,11 +24,22 @@ type cli struct {
 	Config  string           `default:"config.yaml" placeholder:"FILE" help:"The settings file (${default})."`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Demo     demoCmd     `cmd:"" help:"Show the whole loop in a local sandbox, with no account or key."`
-	Init     initCmd     `cmd:"" help:"Write a starter config, scenarios, schema and Slack manifest."`
-	Validate validateCmd `cmd:"" help:"Check a scenario file."`
-	Run      runCmd      `cmd:"" help:"Run scenarios once, report, and exit."`
-	Serve    serveCmd    `cmd:"" help:"Run the Slack bot that answers /navi-smoke."`
+	Demo      demoCmd      `cmd:"" help:"Show the whole loop in a local sandbox, with no account or key."`
+	Init      initCmd      `cmd:"" help:"Write a starter config, scenarios, schema and Slack manifest."`
+	Validate  validateCmd  `cmd:"" help:"Check a scenario file."`
+	Run       runCmd       `cmd:"" help:"Run scenarios once, report, and exit."`
+	Serve     serveCmd     `cmd:"" help:"Run the Slack bot that answers /navi-smoke."`
+	Doctor    doctorCmd    `cmd:"" help:"Check every prerequisite, and give each fault's remedy."`
+	History   historyCmd   `cmd:"" help:"Show recent runs, and each scenario's pass rate."`
+	Report    reportCmd    `cmd:"" help:"Show the report of a past run."`
+	Explain   explainCmd   `cmd:"" help:"Show the claims, reply and trace behind a scenario's latest result."`
+	Rejudge   rejudgeCmd   `cmd:"" help:"Judge a past run's evidence by today's scenarios. Sends nothing."`
+	Draft     draftCmd     `cmd:"" help:"Turn a Slack thread with Navi into scenarios to paste."`
+	Calibrate calibrateCmd `cmd:"" help:"Score the model judge on labelled cases."`
+	Sandbox   sandboxCmd   `cmd:"" help:"Serve a local Slack and trace database, for your own agent."`
+	Launch    launchCmd    `cmd:"" help:"Run the launch checks of a matrix."`
+	Driver    driverCmd    `cmd:"" help:"Act as a launch check's driver."`
+	Standin   standinCmd   `cmd:"" hidden:"" help:"Play a part of the launch demo's stand-in."`
 }
 
 const description = `Smoke-tests Navi, an agent in Slack: sends each scenario as a real user, then judges the reaction, the reply and the trace.

@@ -14,6 +14,7 @@ import (
 
 	"navismoke/internal/config"
 	"navismoke/internal/doctor"
+	"navismoke/internal/history"
 	"navismoke/internal/inert"
 	"navismoke/internal/secret"
 	"navismoke/internal/smoke"
@@ -27,6 +28,8 @@ type process struct {
 	masker     *secret.Masker
 	// stdout and stderr mask what is written to them.
 	stdout, stderr io.Writer
+	// rawStdout does not, for the sandbox's own tokens and for a driver's answer.
+	rawStdout io.Writer
 	// columns is the width of the terminal on standard error, or zero if that is not one.
 	columns int
 }
@@ -36,6 +39,7 @@ func newProcess(configPath string, getenv func(string) string, stdout, stderr io
 	p := &process{
 		configPath: configPath,
 		getenv:     getenv,
+		rawStdout:  stdout,
 		secrets: config.Secrets{
 			BotToken:     env("SLACK_BOT_TOKEN"),
 			AppToken:     env("SLACK_APP_TOKEN"),
@@ -85,6 +89,15 @@ func (p *process) optionalConfig() (config.Config, error) {
 		return config.Default(), nil
 	}
 	return p.loadConfig()
+}
+
+// readHistory opens the history for a command that only looks at it.
+func (p *process) readHistory() (*history.Store, error) {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return history.OpenToRead(cfg.StateDir)
 }
 
 // openSuite opens the suite, or names every setting and secret that is missing.

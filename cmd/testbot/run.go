@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"navismoke/internal/history"
@@ -16,6 +15,11 @@ import (
 
 type runCmd struct {
 	IDs        []string `arg:"" optional:"" name:"id" help:"Scenarios to run, with their thread ancestors. Default: all."`
+	Tag        []string `sep:"none" placeholder:"TAG" help:"Run the scenarios with this tag too. May be repeated."`
+	Failed     bool     `help:"Run the scenarios whose latest result was a failure, an error or blocked."`
+	Repeat     int      `default:"1" placeholder:"N" help:"Run each thread family N times. Anything short of N/N is not a pass."`
+	Label      string   `placeholder:"TEXT" help:"What is deployed, such as a commit. History compares runs by it."`
+	Server     string   `placeholder:"URL" help:"Queue the run on the bot at URL and wait. Needs only NAVI_SMOKE_API_TOKEN."`
 	DryRun     bool     `help:"Show the families, the skips and the exact text, and send nothing."`
 	AllowSkips bool     `help:"Exit 0 even if scenarios are skipped for unfilled placeholders."`
 	outputs
@@ -28,12 +32,15 @@ Exit status: 0 something ran and all of it passed; 1 a scenario failed; 2 nothin
 }
 
 func (c runCmd) Run(ctx context.Context, p *process) error {
-	request := record.Request{
-		IDs:        strings.Fields(strings.ReplaceAll(strings.Join(c.IDs, " "), ",", " ")),
-		AllowSkips: c.AllowSkips,
+	request := record.Request{IDs: words(c.IDs), Tags: words(c.Tag), Failed: c.Failed, Repeat: c.Repeat, Label: c.Label, AllowSkips: c.AllowSkips}
+	if c.Repeat < 1 {
+		return errors.New("--repeat must be 1 or more")
 	}
-	if len(c.IDs) > 0 && len(request.IDs) == 0 {
-		return errors.New("the list of scenario ids is empty; leave it out to run every scenario")
+	if c.DryRun && c.Server != "" {
+		return errors.New("--dry-run reads the local scenario file, so it cannot be used with --server")
+	}
+	if len(c.IDs)+len(c.Tag) > 0 && len(request.IDs)+len(request.Tags) == 0 {
+		return errors.New("the selection is empty; leave it out to run every scenario")
 	}
 	if c.DryRun {
 		return dryRun(ctx, p, request)
@@ -41,16 +48,29 @@ func (c runCmd) Run(ctx context.Context, p *process) error {
 	if err := c.check(); err != nil {
 		return err
 	}
+	if c.Server != "" {
+		return c.runThere(ctx, p, request)
+	}
 	run, err := runHere(ctx, p, request)
 	if err != nil {
 		return err
 	}
 	if run.Phase == record.Refused {
-		return fmt.Errorf("%s\nNothing was sent.", run.Stopped) //nolint:staticcheck // a message for a person
+		return refusal(run.Stopped)
 	}
-	p.print(report.Terminal(run))
-	err = c.write(run)
-	if code := run.Status().ExitCode(); code != 0 {
+	return conclude(run.Status(), c.emit(p, run))
+}
+
+// words splits arguments at spaces and commas.
+func words(args []string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
+}
+
+func refusal(why string) error { return errors.New(why + "\nNothing was sent") }
+
+// conclude gives a run's exit status. A report that could not be written spoils only a pass.
+func conclude(status record.Status, err error) error {
+	if code := status.ExitCode(); code != 0 {
 		return exit{code: code, err: err}
 	}
 	return err
@@ -76,7 +96,14 @@ func dryRun(ctx context.Context, p *process, request record.Request) error {
 	if err != nil {
 		return err
 	}
-	plan, warnings, err := smoke.Plan(cfg, request)
+	var store *history.Store
+	if request.Failed {
+		if store, err = p.readHistory(); err != nil {
+			return err
+		}
+		defer store.Close()
+	}
+	plan, warnings, err := smoke.Plan(cfg, store, request)
 	if err != nil {
 		return err
 	}

@@ -2,26 +2,55 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"navismoke/bot"
+	"navismoke/internal/gate"
 	"navismoke/internal/smoke"
 )
 
-type serveCmd struct{}
+type serveCmd struct {
+	Listen string `placeholder:"ADDR" help:"Also offer the HTTP routes at ADDR, such as :8080. Needs NAVI_SMOKE_API_TOKEN."`
+}
 
 func (serveCmd) Help() string {
-	return `Connects to Slack by Socket Mode and waits for /navi-smoke. Reports go to Slack and to standard output, logs to standard error. Run one copy for each Slack app.`
+	return `Connects to Slack by Socket Mode and waits for /navi-smoke. Reports go to Slack and to standard output, logs to standard error. Run one copy for each Slack app. After a restart it goes on with its queue and its run.`
 }
 
 func (c serveCmd) Run(ctx context.Context, p *process) error { return c.serve(ctx, p, p.logger()) }
 
 func (c serveCmd) serve(ctx context.Context, p *process, log zerolog.Logger) error {
+	if c.Listen != "" && p.secrets.APIToken == "" {
+		return errors.New("NAVI_SMOKE_API_TOKEN is not set, and --listen needs it; set it to a long random text, such as from openssl rand -hex 32")
+	}
 	suite, err := p.openSuite(true, log)
 	if err != nil {
 		return err
 	}
 	defer suite.Close()
-	return bot.New(suite, smoke.NewQueue(suite), p.stdout).Serve(ctx)
+	queue, err := smoke.NewQueue(suite)
+	if err != nil {
+		return err
+	}
+	b := bot.New(suite, queue, p.stdout)
+	if c.Listen != "" {
+		listener, err := net.Listen("tcp", c.Listen)
+		if err != nil {
+			return fmt.Errorf("--listen: %w", err)
+		}
+		server := &http.Server{
+			Handler:     gate.Server{Queue: queue, Token: p.secrets.APIToken, Ready: b.Connected, Mask: suite.Mask}.Handler(),
+			ReadTimeout: 15 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
+		}
+		defer server.Close()
+		log.Info().Stringer("address", listener.Addr()).Msg("listening")
+		go func() { _ = server.Serve(listener) }()
+	}
+	return b.Serve(ctx)
 }

@@ -21,24 +21,30 @@ const RerunReaction = "repeat"
 var errUnconfirmed = errors.New("it may have been posted, but could not be found")
 
 // deliver posts a finished run's report and its thread. If the run is resumed,
-// some of that may be in Slack already.
-func (s *Suite) deliver(ctx context.Context, journal *record.Journal, run *record.Run, resumed bool) {
-	s.reporting.Lock()
-	defer s.reporting.Unlock()
+// some of that may be in Slack already. A failure is left for the next start if
+// willResume says that there is one.
+func (s *Suite) deliver(ctx context.Context, journal *record.Journal, run *record.Run, resumed bool, willResume func() bool) {
 	// Slack's limiter may hold a report back for as long as it may a turn.
 	ctx, cancel := context.WithTimeout(ctx, max(s.Config.Run.Timeout, 10*time.Second))
 	defer cancel()
 
+	s.reporting.Lock()
 	post, err := s.postReport(ctx, run, resumed)
-	reported := record.Event{Kind: record.RunReported, Post: post}
-	if err != nil {
-		reported.Text = err.Error()
+	if err == nil {
+		journal.Record(record.Event{Kind: record.RunReported, Post: post})
+	} else if !willResume() {
+		journal.Record(record.Event{Kind: record.RunReported, Post: post, Text: err.Error()})
 	}
-	journal.Record(reported)
-	if post.TS != "" && len(run.Unresolved()) > 0 {
-		if err := s.Bot.React(ctx, post, RerunReaction); err != nil {
-			s.Log.Warn().Err(err).Msg("no re-run hint on the report")
-		}
+	s.reporting.Unlock()
+
+	if run.Report.TS == "" || len(run.Unresolved()) == 0 {
+		return
+	}
+	if err := s.Bot.React(ctx, post, RerunReaction); err != nil {
+		s.Log.Warn().Err(err).Msg("no re-run hint on the report")
+	}
+	if err := s.Bot.Attach(ctx, post, "report-"+run.ID+".html", report.HTML(run)); err != nil {
+		s.Log.Warn().Err(err).Msg("no HTML report in the thread")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
+	"navismoke/internal/trend"
 	"navismoke/runner"
 )
 
@@ -44,8 +45,12 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 		return run, nil
 	}
 	follow(journal)
+	s.closeOrphans(closing, id)
 
 	resumed := run.Phase != record.Queued
+	if time.Since(run.UpdatedAt) > maxPause {
+		s.interrupt(closing, journal, run, errTooOld)
+	}
 	if run.Phase == record.Queued {
 		if err := s.start(ctx, journal, run); err != nil {
 			refuse(ctx, journal, err)
@@ -55,7 +60,7 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 		s.play(ctx, closing, journal, run.Setup)
 	}
 	if run.Phase == record.Finished {
-		s.deliver(closing, journal, run, resumed)
+		s.deliver(closing, journal, run, resumed, func() bool { return suspended(ctx) })
 	}
 	return run, nil
 }
@@ -74,7 +79,7 @@ func refuse(ctx context.Context, journal *record.Journal, why error) {
 
 // start checks all that a run needs, and freezes its plan.
 func (s *Suite) start(ctx context.Context, journal *record.Journal, run *record.Run) error {
-	plan, warnings, err := Plan(s.Config, run.Request)
+	plan, warnings, err := Plan(s.Config, s.History, run.Request)
 	if err != nil {
 		return err
 	}
@@ -106,16 +111,20 @@ func (s *Suite) play(ctx, closing context.Context, journal *record.Journal, setu
 		finishProgress("\nPaused: the bot is restarting, and will go on from here when it is back.")
 		return
 	}
-	finish(journal, err)
+	s.finish(journal, err)
 	finishProgress("")
 }
 
 // finish closes a run, which stopped cut short if it is not nil.
-func finish(journal *record.Journal, stopped error) {
+func (s *Suite) finish(journal *record.Journal, stopped error) {
 	finished := record.Event{Kind: record.RunFinished}
 	if stopped != nil {
 		finished.Text = stopped.Error()
 		runner.Abandon(journal, finished.Text)
+	}
+	var err error
+	if finished.Changes, err = trend.Compare(journal.Snapshot(), s.History); err != nil {
+		journal.Note("This run could not be compared with earlier ones: " + err.Error())
 	}
 	if err := journal.Err(); err != nil {
 		journal.Note("The history of this run is incomplete: " + err.Error())

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -32,13 +33,21 @@ type job struct {
 	id      string
 	request record.Request
 	// begun is set on a run that started before a restart.
-	begun   bool
-	cancel  context.CancelCauseFunc
-	journal *record.Journal
+	begun     bool
+	cancelled error
+	cancel    context.CancelCauseFunc
+	journal   *record.Journal
 }
 
-// NewQueue returns an empty queue.
-func NewQueue(suite *Suite) *Queue { return &Queue{suite: suite, wake: make(chan struct{}, 1)} }
+// NewQueue returns the queue as the bot last left it.
+func NewQueue(suite *Suite) (*Queue, error) {
+	q := &Queue{suite: suite, wake: make(chan struct{}, 1)}
+	runs, err := suite.History.Unfinished(true)
+	for _, run := range runs {
+		q.waiting = append(q.waiting, &job{id: run.ID, request: run.Request, begun: run.Phase != record.Queued})
+	}
+	return q, err
+}
 
 // Admission says what became of a request.
 type Admission int
@@ -60,6 +69,20 @@ type Receipt struct {
 	Admission Admission
 	// Ahead is the number of runs before it.
 	Ahead int
+}
+
+// Key names a request across redeliveries, by its source and the id that it has there, if any.
+func Key(source, id string) string {
+	if id == "" {
+		return ""
+	}
+	return source + ":" + id
+}
+
+// Knows reports whether a request with that key has come before.
+func (q *Queue) Knows(key string) bool {
+	_, err := q.suite.History.ByKey(key)
+	return err == nil
 }
 
 // Submit queues a request. A key, if given, identifies the request across
@@ -112,7 +135,8 @@ func (q *Queue) jobs() []*job {
 }
 
 func equal(a, b record.Request) bool {
-	return sameSet(a.IDs, b.IDs) && a.Label == b.Label && a.AllowSkips == b.AllowSkips && a.RerunOf == b.RerunOf
+	return sameSet(a.IDs, b.IDs) && sameSet(a.Tags, b.Tags) && a.Failed == b.Failed && max(a.Repeat, 1) == max(b.Repeat, 1) &&
+		a.Label == b.Label && a.AllowSkips == b.AllowSkips && a.RerunOf == b.RerunOf
 }
 
 func sameSet(a, b []string) bool {
@@ -131,6 +155,8 @@ func (q *Queue) Work(ctx context.Context, ended func(*record.Run)) {
 		if j := q.next(cancel); j != nil {
 			q.play(running, j, ended)
 		} else {
+			// An idle bot allocates nothing, so no collection would return its last run's memory.
+			debug.FreeOSMemory()
 			select {
 			case <-q.wake:
 			case <-ctx.Done():
@@ -147,7 +173,9 @@ func (q *Queue) next(cancel context.CancelCauseFunc) *job {
 	if len(q.waiting) > 0 {
 		q.current = q.waiting[0]
 		q.waiting = slices.Delete(q.waiting, 0, 1)
-		q.current.cancel = cancel
+		if q.current.cancel = cancel; q.current.cancelled != nil {
+			cancel(q.current.cancelled)
+		}
 	}
 	return q.current
 }
@@ -180,12 +208,13 @@ func (q *Queue) Cancel(why string) ([]string, error) {
 		ids = append(ids, j.id)
 		if j == q.current {
 			j.cancel(errors.New(why))
-		} else {
+		} else if !j.begun {
 			journal := q.suite.journal(&record.Run{ID: j.id})
 			err = errors.Join(err, journal.Append(record.Event{Kind: record.RunRefused, Text: why}))
 		}
 	}
-	q.waiting = nil
+	// A run from before a restart has turns out, so it is cut short and reported, not dropped.
+	q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool { j.cancelled = errors.New(why); return !j.begun })
 	return ids, err
 }
 
@@ -201,4 +230,24 @@ func (q *Queue) Status(read func(*record.Run)) (waiting []string) {
 		}
 	}
 	return waiting
+}
+
+// Run returns a run as it stands, whether it is queued, in progress or over.
+func (q *Queue) Run(id string) (*record.Run, error) {
+	var journal *record.Journal
+	q.mu.Lock()
+	if q.current != nil && q.current.id == id {
+		journal = q.current.journal
+	}
+	q.mu.Unlock()
+	if journal != nil {
+		return journal.Snapshot(), nil
+	}
+	return q.suite.History.Load(id)
+}
+
+// Check says why a request would be refused if it started now.
+func (q *Queue) Check(request record.Request) error {
+	_, _, err := Plan(q.suite.Config, q.suite.History, request)
+	return err
 }

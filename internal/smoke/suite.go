@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/rs/zerolog"
 
@@ -15,7 +14,6 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/history"
 	"navismoke/internal/record"
-	"navismoke/internal/scenario"
 	"navismoke/internal/slackchat"
 	"navismoke/internal/tracedb"
 	"navismoke/judge"
@@ -84,16 +82,6 @@ func (s *Suite) Preflight(ctx context.Context) doctor.Report {
 		target.Model = s.judge
 	}
 	return doctor.Preflight(ctx, target)
-}
-
-// Plan reads the scenario file afresh and selects what the request asks for.
-func Plan(cfg config.Config, request record.Request) (scenario.Plan, []scenario.Problem, error) {
-	file, err := scenario.Load(cfg.Scenarios)
-	if err != nil {
-		return scenario.Plan{}, nil, err
-	}
-	plan, err := file.Plan(scenario.Selection{IDs: request.IDs}, cfg.Vars, time.Now())
-	return plan, file.Warnings, err
 }
 
 // ReportedRun returns the run whose report is that message, or nil if there is none.

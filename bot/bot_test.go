@@ -1,0 +1,73 @@
+package bot
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/record"
+)
+
+// The bot as a whole is tested from outside, in internal/trial/e2e.
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]record.Request{
+		"run":                                 {},
+		"  RUN  t-012,T-003 ,\u00a0`T-004`\n": {IDs: []string{"t-012", "T-003", "T-004"}},
+		"run Tag:r&amp;d repeat:3 T-1":        {IDs: []string{"T-1"}, Tags: []string{"r&d"}, Repeat: 3},
+	} {
+		verb, words := parse(text)
+		got, err := parseRun(words)
+		if diff := cmp.Diff(want, got); verb != "run" || err != nil || diff != "" {
+			t.Errorf("%q: verb %q, error %v, request (-want +got):\n%s", text, verb, err, diff)
+		}
+	}
+	for _, word := range []string{"repeat:0", "repeat:many", "repeat:", "label:x"} {
+		if _, err := parseRun([]string{word}); err == nil {
+			t.Errorf("%s was accepted", word)
+		}
+	}
+}
+
+// No word may be dropped: a request that lost its selection would run everything.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"", "run", "run T-1,t-2", "run tag: repeat:2", "run :", "run &lt;@U1&gt; —x", "\xff\x00"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		_, words := parse(text)
+		request, err := parseRun(words)
+		repeats := 0
+		for _, word := range words {
+			if key, _, ok := strings.Cut(word, ":"); ok && strings.EqualFold(key, "repeat") {
+				repeats++
+			}
+		}
+		if err == nil && len(request.IDs)+len(request.Tags)+repeats != len(words) {
+			t.Errorf("%q became %+v", words, request)
+		}
+	})
+}
+
+func TestEventIDsAreRememberedForTenMinutesInFlatMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var seen recent
+		if seen.has("first") {
+			t.Error("a new id was known")
+		}
+		time.Sleep(11 * time.Minute)
+		if seen.has("second") || !seen.has("first") {
+			t.Error("an id was forgotten while Slack may still redeliver it")
+		}
+		for i := range 50_000 {
+			seen.has(strconv.Itoa(i))
+		}
+		if kept := len(seen.young) + len(seen.old); kept > 20_000 {
+			t.Errorf("%d ids are kept", kept)
+		}
+	})
+}

@@ -1,0 +1,64 @@
+package smoke
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/config"
+	"navismoke/internal/history"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// The limits of a request.
+const (
+	maxRepeat = 100
+	maxTurns  = 10_000
+	maxLabel  = 200
+)
+
+// Plan reads the scenario file afresh and selects what the request asks for.
+// The store is used only to select what failed.
+func Plan(cfg config.Config, store *history.Store, request record.Request) (scenario.Plan, []scenario.Problem, error) {
+	if request.Repeat < 0 || request.Repeat > maxRepeat {
+		return scenario.Plan{}, nil, fmt.Errorf("repeat must be from 1 to %d", maxRepeat)
+	}
+	if len(request.Label) > maxLabel {
+		return scenario.Plan{}, nil, fmt.Errorf("the label is over the limit of %d bytes; shorten it", maxLabel)
+	}
+	file, err := scenario.Load(cfg.Scenarios)
+	if err != nil {
+		return scenario.Plan{}, nil, err
+	}
+	plan, err := file.Plan(scenario.Selection{IDs: request.IDs, Tags: request.Tags}, cfg.Vars, time.Now())
+	if err == nil && request.Failed {
+		plan, err = onlyFailed(file, plan, cfg, store)
+	}
+	if err != nil {
+		return scenario.Plan{}, nil, err
+	}
+	if len(plan.Steps)*request.Repeat > maxTurns {
+		return scenario.Plan{}, nil, fmt.Errorf("that is over the limit of %d turns in a run; repeat fewer scenarios", maxTurns)
+	}
+	return plan.Repeated(request.Repeat), file.Warnings, nil
+}
+
+// onlyFailed narrows a plan to the scenarios whose latest result is unresolved.
+func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, store *history.Store) (scenario.Plan, error) {
+	unresolved, err := store.Unresolved()
+	if err != nil {
+		return plan, err
+	}
+	asked := map[string]bool{}
+	for _, step := range plan.Steps {
+		asked[strings.ToLower(step.Scenario.ID)] = !step.Added
+	}
+	ids := slices.DeleteFunc(unresolved, func(id string) bool { return !asked[strings.ToLower(id)] })
+	if len(ids) == 0 {
+		return plan, errors.New("the selection matches nothing: no scenario in it failed, errored or was blocked when it last ran")
+	}
+	return file.Plan(scenario.Selection{IDs: ids}, cfg.Vars, time.Now())
+}

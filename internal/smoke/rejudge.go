@@ -1,0 +1,74 @@
+package smoke
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"navismoke/internal/config"
+	"navismoke/internal/evidence"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+	"navismoke/judge"
+)
+
+// Rejudge replaces a finished run's verdicts with those that today's scenario
+// file gives to its evidence. It sends nothing and stores nothing.
+func Rejudge(ctx context.Context, cfg config.Config, secrets config.Secrets, run *record.Run) error {
+	j, err := NewJudge(cfg, secrets)
+	if err != nil {
+		return err
+	}
+	file, err := scenario.Load(cfg.Scenarios)
+	if err != nil {
+		return err
+	}
+	plan, err := file.Plan(scenario.Selection{}, cfg.Vars, run.StartedAt.Local())
+	if err != nil {
+		return err
+	}
+	steps := map[string]scenario.Step{}
+	for _, step := range plan.Steps {
+		steps[strings.ToLower(step.Scenario.ID)] = step
+	}
+	var group errgroup.Group
+	group.SetLimit(4)
+	threads := map[evidence.TS][]evidence.Turn{}
+	for i := range run.Turns {
+		if turn := &run.Turns[i]; turn.Evidence.Wait != "" {
+			earlier := threads[turn.Evidence.ThreadTS]
+			threads[turn.Evidence.ThreadTS] = append(earlier, turn.Evidence)
+			group.Go(func() error {
+				turn.Verdict = rejudge(ctx, j, turn, steps[strings.ToLower(turn.Scenario.ID)], earlier)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	if run.Setup.Judge = cfg.Judge.Model; cfg.Judge.Provider == config.ProviderRules {
+		run.Setup.Judge = record.ByRules
+	}
+	run.InFile, run.Changes, run.ReportError = plan.InFile, nil, ""
+	run.Notes = append(run.Notes, fmt.Sprintf("This is the stored evidence of run %s, judged by today's scenarios. Nothing was sent.", run.ID))
+	return context.Cause(ctx)
+}
+
+func rejudge(ctx context.Context, j *judge.Judge, turn *record.Turn, today scenario.Step, earlier []evidence.Turn) record.Verdict {
+	turn.Expectation = record.Expectation{}
+	switch s := today.Scenario; {
+	case s.ID == "":
+		return record.Skipped(scenario.SkipInFile, "no longer in the scenario file")
+	case today.Skip != "":
+		return record.Skipped(today.Skip, today.SkipReason)
+	case s.Message != turn.Scenario.Message || !strings.EqualFold(s.InThreadOf, turn.Scenario.InThreadOf):
+		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
+	}
+	var err error
+	turn.Scenario = today.Scenario
+	if turn.Expectation, err = j.Expect(ctx, turn.Scenario); err != nil {
+		return record.Errored(err.Error())
+	}
+	return j.Verdict(ctx, judge.Case{Scenario: turn.Scenario, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: earlier})
+}
