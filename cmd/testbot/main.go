@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	_ "time/tzdata" // so that TZ sets {today} in an image with no zone files
 
 	"github.com/alecthomas/kong"
 
