@@ -14,7 +14,7 @@ COPY --from=build --chown=65532:65532 /out/state /state
 USER 65532:65532
 # Mount the folder with config.yaml and the scenarios here, read-only if you like.
 WORKDIR /config
-ENV PATH=/usr/local/bin NAVI_SMOKE_STATE_DIR=/state
+ENV PATH=/usr/local/bin NAVI_SMOKE_STATE_DIR=/state TMPDIR=/state
 VOLUME /state
 ENTRYPOINT ["testbot"]
 CMD ["serve"]
