@@ -10,6 +10,10 @@ import (
 	"navismoke/internal/scenario"
 )
 
+// crowd is how many waiting turns it takes to space the reads of a finished
+// trace by one more poll interval.
+const crowd = 8
+
 // phase is what a turn seems to be doing, by the last read of Slack.
 type phase int
 
@@ -50,6 +54,8 @@ type watch struct {
 	urgent    bool
 	// deadline ends the timeout until there is a terminal reaction, and then the grace.
 	deadline, endedAt time.Time
+	// overran is set once a slow query has moved the deadline, which it may do only once.
+	overran bool
 }
 
 func (r *run) watch(i int, box *mailbox) *watch {
@@ -79,6 +85,8 @@ func (r *run) watch(i int, box *mailbox) *watch {
 // await returns when the turn's evidence is final, or ctx has ended.
 func (w *watch) await(ctx context.Context) error {
 	defer w.Inbox.close(w.box)
+	w.waiting.Add(1)
+	defer w.waiting.Add(-1)
 	return pace.Await(ctx, w.box.wake, func() (time.Time, bool) {
 		w.heed()
 		if !time.Now().Before(w.chatDue()) {
@@ -163,6 +171,10 @@ func (w *watch) limit() time.Time {
 	if w.ready() {
 		return pace.Latest(w.deadline, pace.Earliest(w.traceStillAt(), w.deadline.Add(2*w.quiet())))
 	}
+	if w.phase() == working && w.turn.ChatError != "" {
+		// With its events lost, the turn may be long over, and only a read can tell.
+		return w.deadline.Add(w.turn.Grace)
+	}
 	return w.deadline
 }
 
@@ -189,6 +201,9 @@ func (w *watch) traceDue() time.Time {
 	}
 	due := w.trace.readAt.Add(w.Config.Trace.PollInterval)
 	if w.traceReady() {
+		// Only the read at the end of the quiet period can settle the turn. Those
+		// before it just find a late row sooner, so a crowd of turns makes fewer.
+		due = due.Add(time.Duration(w.waiting.Load()/crowd) * w.Config.Trace.PollInterval)
 		due = soonest(due, w.trace, w.traceStillAt())
 	}
 	return soonest(due, w.trace, w.limit())

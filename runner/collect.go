@@ -38,7 +38,11 @@ func (w *watch) readChat(ctx context.Context) {
 	if !dated && (!slices.Equal(seen.Terminal(), w.turn.Terminal()) || !reflect.DeepEqual(seen.Reply, w.turn.Reply)) {
 		w.chat.changedAt = time.Now()
 	}
-	w.turn = seen
+	wasPaused := w.phase() == paused
+	if w.turn = seen; w.phase() == paused && !wasPaused {
+		// We may be seeing it late, after lost events or a restart, and it has yet to hold still.
+		w.deadline = pace.Latest(w.deadline, time.Now().Add(w.turn.Grace))
+	}
 	if w.turn.Reaction() != "" && (w.turn.Wait == "" || w.turn.Wait == evidence.Paused) {
 		w.turn.Wait, w.deadline = evidence.Reacted, time.Now().Add(w.turn.Grace)
 	}
@@ -90,6 +94,10 @@ func (w *watch) readTrace(ctx context.Context) {
 		w.trace.changedAt = time.Now()
 	}
 	w.turn.Tree, w.turn.TraceError = tree, ""
+	if w.phase() != working && !w.overran && time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2 {
+		// The time that our query took is not Navi's, so what it found still gets its quiet period.
+		w.overran, w.deadline = true, time.Now()
+	}
 }
 
 func (w *watch) findTree(ctx context.Context) (evidence.Tree, error) {

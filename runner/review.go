@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 	"navismoke/internal/record"
 )
 
@@ -17,7 +18,7 @@ const reviewLimit = 8
 
 // review looks at every turn once more before the report, since rows arrive
 // late, and judges again what changed.
-func (r *run) review(ctx context.Context, families []*family, stale map[string]bool) {
+func (r *run) review(ctx context.Context, families []*family) {
 	// One grace serves all failed reads, so that an outage is sat through once.
 	outageEnd := time.Now().Add(r.Config.Run.Grace)
 	r.eachWatch(ctx, families, func(w *watch, earlier []evidence.Turn) {
@@ -25,7 +26,7 @@ func (r *run) review(ctx context.Context, families []*family, stale map[string]b
 			r.rejudge(ctx, w, earlier)
 		}
 	})
-	if matched := r.matchBySender(ctx, stale); matched != nil {
+	if matched := r.matchBySender(ctx); matched != nil {
 		r.eachWatch(ctx, families, func(w *watch, earlier []evidence.Turn) {
 			if w == matched {
 				r.rejudge(ctx, w, earlier)
@@ -65,6 +66,16 @@ func (r *run) watchAgain(i int) *watch {
 func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
 	before := w.turn
 	w.claimSure, w.deadline = true, outageEnd
+	// A timeout that was declared while Slack could not be read says nothing of when the turn ended.
+	if before.Wait == evidence.TimedOut && before.ChatError != "" {
+		w.turn.Wait = ""
+		if w.readChat(ctx); w.phase() == reacted || w.phase() == paused {
+			return w.await(ctx) == nil
+		}
+		w.turn.Wait = evidence.TimedOut
+		w.readTrace(ctx)
+		return !reflect.DeepEqual(before, w.turn)
+	}
 	w.heed()
 	if w.urgent || !w.stirredAt.IsZero() || before.Wait == evidence.Paused || before.ChatError != "" {
 		w.readChat(ctx)
@@ -111,39 +122,48 @@ func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
 	r.recordVerdict(w.index, w.turn, w.endedAt, verdict)
 }
 
-// senderTraces returns the ids of the test user's traces from before the run.
-// It returns nil, which turns the sender fallback off, if they cannot be known.
-func (r *run) senderTraces(ctx context.Context) map[string]bool {
-	if r.Config.Trace.SenderEmail == "" || r.posts.begun() {
-		return nil
+// markSender records the test user's newest trace from before the run. Without
+// that mark, the sender fallback is off.
+func (r *run) markSender(ctx context.Context) {
+	if r.Config.Trace.SenderEmail == "" || r.posts.begun() || r.journal.Snapshot().SenderMark != nil {
+		return
 	}
-	roots, err := r.Traces.RootsBySender(ctx, r.Config.Trace.SenderEmail)
-	if err != nil {
-		r.journal.Note("Matching traces by sender was off for this run: " + err.Error())
-		return nil
+	if roots, ok := r.senderRoots(ctx, "Matching traces by sender was off for this run: "); ok {
+		marked := record.Event{Kind: record.SenderMarked}
+		if len(roots) > 0 {
+			marked.Text = roots[len(roots)-1].ID
+		}
+		r.journal.Record(marked)
 	}
-	stale := make(map[string]bool, len(roots))
-	for _, root := range roots {
-		stale[root.ID] = true
+}
+
+// senderRoots reads the test user's traces, oldest first, or notes why it could not.
+func (r *run) senderRoots(ctx context.Context, note string) (roots []evidence.Root, ok bool) {
+	var err error
+	stopped := pace.Poll(ctx, r.retryDelay(), time.Now().Add(r.Config.Run.Grace), func() bool {
+		roots, err = r.Traces.RootsBySender(ctx, r.Config.Trace.SenderEmail)
+		return err == nil
+	})
+	if stopped == nil && err != nil {
+		r.journal.Note(note + err.Error())
 	}
-	return stale
+	return roots, stopped == nil && err == nil
 }
 
 // matchBySender gives the one turn without a trace the test user's one new trace
 // that no turn accounts for, and returns that turn's watch.
-func (r *run) matchBySender(ctx context.Context, stale map[string]bool) *watch {
-	w := r.soleUntraced()
-	if stale == nil || w == nil || w.turn.Wait != evidence.Reacted || w.turn.TraceError != "" || ctx.Err() != nil {
+func (r *run) matchBySender(ctx context.Context) *watch {
+	w, mark := r.soleUntraced(), r.journal.Snapshot().SenderMark
+	if mark == nil || w == nil || w.turn.Wait != evidence.Reacted || w.turn.TraceError != "" || ctx.Err() != nil {
 		return nil
 	}
-	roots, err := r.Traces.RootsBySender(ctx, r.Config.Trace.SenderEmail)
-	if err != nil {
-		r.journal.Note("Matching traces by sender was not possible: " + err.Error())
+	roots, ok := r.senderRoots(ctx, "Matching traces by sender was not possible: ")
+	stale := 1 + slices.IndexFunc(roots, func(root evidence.Root) bool { return root.ID == *mark })
+	if !ok || stale == 0 && *mark != "" {
 		return nil
 	}
-	roots = slices.DeleteFunc(roots, func(root evidence.Root) bool {
-		ours := r.posts.isOurs(root.ThreadTS) && root.ThreadTS != w.turn.TS || root.ThreadTS == w.turn.ThreadTS
-		return stale[root.ID] || ours
+	roots = slices.DeleteFunc(roots[stale:], func(root evidence.Root) bool {
+		return r.posts.isOurs(root.ThreadTS) && root.ThreadTS != w.turn.TS || root.ThreadTS == w.turn.ThreadTS
 	})
 	if len(roots) != 1 {
 		return nil

@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/scenario"
+)
+
+// playAcrossRestart stops the runner at a moment, and starts another after a pause.
+func (w *world) playAcrossRestart(steps []scenario.Step, at, pause time.Duration, want string) {
+	w.t.Helper()
+	run, journal := w.begin(steps)
+	ctx, cancel := context.WithTimeout(w.t.Context(), at)
+	defer cancel()
+	if err := w.runner().Run(ctx, journal); err == nil {
+		w.t.Fatal("the run ended before the restart")
+	}
+	time.Sleep(pause)
+	if err := w.runner().Run(w.t.Context(), journal); err != nil {
+		w.t.Fatal(err)
+	}
+	w.wantStatuses(run, want)
+}
+
+func TestAnApprovalStopFirstSeenAfterTheTimeoutPasses(t *testing.T) {
+	inWorld(t, func(w *world) {
+		steps := plan("A")
+		steps[0].Scenario.Ends = []scenario.Ending{scenario.EndApproval}
+		w.scripts["A"] = func(a *act) { a.work(10 * sec); a.ask() }
+		w.playAcrossRestart(steps, 5*sec, 5*time.Minute, "pass")
+	})
+}
+
+func TestTheSenderFallbackSurvivesARestart(t *testing.T) {
+	for want, script := range map[string]func(*act){
+		"pass": func(a *act) { a.trace("1.000001"); a.say("done"); a.end(evidence.Succeeded, "ok") },
+		"fail": func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) },
+	} {
+		inWorld(t, func(w *world) {
+			w.traces = []*storedTrace{{"0.000001", evidence.Tree{{ID: "stale", Status: "ok"}}}}
+			w.cfg.Trace.SenderEmail, w.scripts["A"] = "qa@example.com", script
+			w.playAcrossRestart(plan("A"), 5*sec, sec, want)
+		})
+	}
+}
+
+func TestSlackBeingUnreadableAtTheTimeoutIsNotNavisFailure(t *testing.T) {
+	for name, c := range map[string]struct {
+		until time.Duration
+		a     func(*act)
+		want  string
+	}{
+		"for a moment":          {185 * sec, answers(10 * sec), "pass pass pass"},
+		"beyond the grace":      {250 * sec, answers(10 * sec), "pass skip pass"},
+		"over a turn that hung": {250 * sec, hangs, "fail skip pass"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				steps := plan("A", "B<A", "C")
+				steps[2].Scenario.Timeout = time.Hour
+				w.scripts["A"], w.scripts["C"] = c.a, answers(300*sec)
+				w.at(5*sec, func() { w.deaf, w.chatErr = true, errOutage })
+				w.at(c.until, func() { w.deaf, w.chatErr = false, nil })
+				w.play(steps, c.want)
+			})
+		})
+	}
+}
+
+// slowTraces holds up every read of a tree until a moment.
+type slowTraces struct {
+	*world
+	until time.Time
+}
+
+func (s slowTraces) Tree(ctx context.Context, id string) (evidence.Tree, error) {
+	time.Sleep(time.Until(s.until))
+	return s.world.Tree(ctx, id)
+}
+
+func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.cfg.Run.Grace = 5 * sec
+		run, journal := w.begin(plan("A", "B<A"))
+		r := w.runner()
+		r.Traces = slowTraces{w, w.start.Add(19 * sec)}
+		if err := r.Run(w.t.Context(), journal); err != nil {
+			t.Fatal(err)
+		}
+		w.wantStatuses(run, "pass pass")
+	})
+}
