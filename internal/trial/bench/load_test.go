@@ -1,0 +1,67 @@
+package bench
+
+import (
+	"testing"
+	"time"
+
+	"navismoke/internal/trial/rig"
+)
+
+// cost is what one serve spent on one run of instant scenarios.
+type cost struct {
+	// cpu is in milliseconds for each scenario, and peak in MiB.
+	cpu, peak float64
+	// acks has the milliseconds that each slash command waited.
+	acks []float64
+}
+
+func BenchmarkLoad(b *testing.B) {
+	small, large := load(b, 200), load(b, 2000)
+	b.Logf("200 scenarios: %.2f ms each, %.1f MiB; 2,000: %d slash commands", small.cpu, small.peak, len(large.acks))
+	show(
+		figure{name: "Slash command acknowledged during 2,000 scenarios, p99", format: "%.1f ms", target: 50, measured: percentile(99, large.acks)},
+		figure{name: "2,000 scenarios: CPU per scenario", format: "%.2f ms", target: 3, measured: large.cpu},
+		figure{name: "2,000 scenarios: peak memory", format: "%.1f MiB", target: 80, measured: large.peak},
+		figure{name: "From 200 scenarios to 2,000: total CPU", format: "%.1f×", target: 10, measured: 10 * large.cpu / small.cpu},
+		figure{name: "From 200 scenarios to 2,000: peak memory", format: "%.1f×", target: 10, measured: large.peak / small.peak},
+	)
+}
+
+func load(b *testing.B, scenarios int) (c cost) {
+	r := shop.New(b, "send_gap: 0, max_concurrency: 32")
+	r.Write("scenarios.yaml", singles(scenarios, 0))
+	bot := serve(r)
+	bot.runs++
+	c.acks = append(c.acks, ms(bot.slash("run")))
+	for deadline := time.Now().Add(5 * rig.Patience); !bot.over() && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		c.acks = append(c.acks, ms(bot.slash("status")))
+	}
+	bot.finish()
+	requireTurns(r, scenarios)
+	cpu, peak := bot.stop()
+	c.cpu, c.peak = ms(cpu)/float64(scenarios), peak
+	return c
+}
+
+// BenchmarkIdle compares medians, since a single reading depends on when the collector last ran.
+func BenchmarkIdle(b *testing.B) {
+	const runs, scenarios = 200, 5
+	r := shop.New(b, "send_gap: 0, settle: 10ms, max_concurrency: 32")
+	r.Write("scenarios.yaml", singles(scenarios, 0))
+	bot := serve(r)
+	var resident []float64
+	for range runs {
+		bot.start()
+		bot.finish()
+		resident = append(resident, bot.resident())
+	}
+	requireTurns(r, runs*scenarios)
+	b.Logf("MiB after runs 1, 50, 100, 150 and 200: %.1f", []float64{resident[0], resident[49], resident[99], resident[149], resident[199]})
+	show(
+		figure{name: "Idle `serve` after 200 runs: memory", format: "%.1f MiB", target: 50, measured: resident[runs-1]},
+		figure{
+			name: "Idle `serve`: growth from run 100 to run 200", format: "%.1f MiB", target: 1,
+			measured: percentile(50, resident[180:]) - percentile(50, resident[80:100]),
+		},
+	)
+}
