@@ -10,8 +10,7 @@ import (
 	"navismoke/internal/scenario"
 )
 
-// crowd is how many waiting turns it takes to space the reads of a finished
-// trace by one more poll interval.
+// crowd is how many turns may wait at once before they spare Navi's database.
 const crowd = 8
 
 // phase is what a turn seems to be doing, by the last read of Slack.
@@ -42,35 +41,40 @@ type watch struct {
 	mayPause bool
 	// before are the thread's root traces from before the send.
 	before []string
+	// later are the family's turns after this one.
+	later []int
 
 	turn    evidence.Turn
 	traceID string
-	// claimSure is set once no other trace can compete for this turn; ambiguous, once one does.
-	claimSure, ambiguous bool
+	// ambiguous is set once a second trace competes for this turn.
+	ambiguous bool
 
 	chat, trace source
 	// stirredAt is the time of the last event that is worth a read and has not had one.
 	stirredAt time.Time
 	urgent    bool
 	// deadline ends the timeout until there is a terminal reaction, and then the grace.
-	deadline, endedAt time.Time
+	deadline, timeoutAt, endedAt time.Time
+	// unwatched is set if we cannot say when the turn ended, as after a restart.
+	unwatched bool
 	// overran is set once a slow query has moved the deadline, which it may do only once.
 	overran bool
 }
 
-func (r *run) watch(i int, box *mailbox) *watch {
+func (f *family) watch(i int, box *mailbox) *watch {
+	r := f.run
 	turn := r.journal.Turn(i)
 	w := &watch{
-		run:       r,
-		index:     i,
-		box:       box,
-		mayPause:  slices.Contains(turn.Expectation.Ends, scenario.EndApproval),
-		before:    turn.Intent.Traces,
-		turn:      turn.Evidence,
-		traceID:   turn.TraceID,
-		claimSure: turn.TraceID != "",
-		chat:      source{readAt: time.Now()},
-		endedAt:   turn.EndedAt,
+		run:      r,
+		index:    i,
+		box:      box,
+		mayPause: slices.Contains(turn.Expectation.Ends, scenario.EndApproval),
+		before:   turn.Intent.Traces,
+		turn:     turn.Evidence,
+		traceID:  turn.TraceID,
+		later:    f.turns[slices.Index(f.turns, i)+1:],
+		chat:     source{readAt: time.Now()},
+		endedAt:  turn.EndedAt,
 	}
 	if w.turn.Wait == "" {
 		w.turn.Timeout, w.turn.Grace = r.Config.Run.Timeout, r.Config.Run.Grace
@@ -79,6 +83,7 @@ func (r *run) watch(i int, box *mailbox) *watch {
 		}
 	}
 	w.deadline = time.Now().Add(time.Until(turn.SentAt.Add(w.turn.Timeout)))
+	w.timeoutAt = w.deadline
 	return w
 }
 
@@ -155,7 +160,8 @@ func (w *watch) traceReady() bool {
 	case w.phase() == paused:
 		return w.turn.Tree != nil && len(statuses.Unfinished(w.turn.Tree)) == 0
 	}
-	return statuses.Stopped(w.turn.Tree)
+	// A clean trace's child may be written late, like any other row.
+	return statuses.Stopped(w.turn.Tree) && !(statuses.Of(w.turn.Tree.Root().Status) == evidence.StateClean && w.turn.Tree.LacksChild())
 }
 
 func (w *watch) ready() bool { return w.chatReady() && w.traceReady() }
@@ -202,8 +208,10 @@ func (w *watch) traceDue() time.Time {
 	due := w.trace.readAt.Add(w.Config.Trace.PollInterval)
 	if w.traceReady() {
 		// Only the read at the end of the quiet period can settle the turn. Those
-		// before it just find a late row sooner, so a crowd of turns makes fewer.
-		due = due.Add(time.Duration(w.waiting.Load()/crowd) * w.Config.Trace.PollInterval)
+		// before it just find a late row sooner, so a crowd of turns goes without.
+		if w.waiting.Load() > crowd {
+			due = pace.Latest(due, w.traceStillAt())
+		}
 		due = soonest(due, w.trace, w.traceStillAt())
 	}
 	return soonest(due, w.trace, w.limit())
@@ -235,7 +243,12 @@ func (w *watch) finish(ctx context.Context) bool {
 	case w.phase() == reacted:
 		running := !w.Config.Trace.Statuses.Stopped(w.turn.Tree) || w.trace.readAt.Before(w.trace.changedAt.Add(w.quiet()))
 		w.turn.Overdue = w.turn.Overdue || !settled && running && w.turn.Tree != nil && w.turn.TraceError == ""
-		w.turn.Complete = settled && !w.ambiguous && !w.turn.Streams(evidence.StreamErrored)
+		// A turn that ended badly may have nothing to say, which grace has now shown.
+		mute := w.turn.Reaction() != evidence.Succeeded && w.turn.Reaction() != "" && w.turn.Reply == nil && w.turn.ChatError == "" && w.traceReady() && !running
+		w.turn.Complete = (settled || mute) && !w.ambiguous && !w.turn.Streams(evidence.StreamErrored)
+		if w.unwatched && w.endedAt.IsZero() {
+			w.dateByEvidence()
+		}
 	case w.phase() == paused && (settled || w.turn.TraceError != ""):
 		// With the database out, the stop is unproven rather than late.
 		w.turn.Wait = evidence.Paused
@@ -248,4 +261,17 @@ func (w *watch) finish(ctx context.Context) bool {
 		w.endedAt = time.Now()
 	}
 	return true
+}
+
+// dateByEvidence times a turn by Slack's clock and by its trace, so that our
+// absence neither excuses a turn that overran nor counts against one that did not.
+func (w *watch) dateByEvidence() {
+	took := w.turn.Tree.Root().Duration
+	if n := len(w.turn.Reply); n > 0 {
+		took = max(took, w.turn.Reply[n-1].TS.Time().Sub(w.turn.TS.Time()))
+	}
+	w.endedAt = w.timeoutAt.Add(took + w.Config.Run.Settle - w.turn.Timeout)
+	if took > w.turn.Timeout {
+		w.turn.Wait, w.turn.Complete = evidence.TimedOut, false
+	}
 }
