@@ -120,6 +120,11 @@ func TestOneTurn(t *testing.T) {
 			time.Sleep(9 * sec)
 			a.status("success")
 		}, "pass", ""},
+		"a child comes late": {func(a *act) {
+			answers(sec)(a)
+			a.with(func() { a.stored.tree[0].Delegations = []evidence.Delegation{{Resolved: "jira", ChildID: "child"}} })
+			a.at(20*sec, func() { a.stored.tree = append(a.stored.tree, evidence.Trace{ID: "child", Status: "ok"}) })
+		}, "pass", ""},
 		"no trace":         {func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) }, "fail", "trace"},
 		"trace never ends": {func(a *act) { a.work(sec); a.say("done"); a.react(naviID, evidence.Succeeded) }, "fail", "running"},
 		"trace never holds still": {func(a *act) {
@@ -274,15 +279,16 @@ func TestWhatBlocksTheRestOfAFamily(t *testing.T) {
 		change func(*scenario.Scenario)
 		want   string // of B, its child, its grandchild and its sibling
 	}{
-		"a timeout":        {hangs, nil, "fail skip skip skip"},
-		"no reply":         {func(a *act) { a.work(0); a.end(evidence.Succeeded, "ok") }, nil, "fail skip skip skip"},
-		"no trace":         {func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) }, nil, "fail skip skip skip"},
-		"two traces":       {func(a *act) { a.trace(a.thread); answers(0)(a) }, nil, "error skip skip skip"},
-		"a cross":          {func(a *act) { a.work(0); a.say("oops"); a.end(evidence.Failed, "ok") }, nil, "fail skip skip pass"},
-		"an unclean trace": {func(a *act) { a.work(0); a.say("done"); a.end(evidence.Succeeded, "error") }, nil, "fail skip skip pass"},
-		"a missing tool":   {answers(0), func(s *scenario.Scenario) { s.Tools = []string{"jira_*"} }, "fail skip skip pass"},
-		"wording":          {answers(0), func(s *scenario.Scenario) { s.ReplyContains = []string{"SBX-1"} }, "fail pass pass pass"},
-		"routing":          {answers(0), func(s *scenario.Scenario) { s.Agents = []string{"jira"} }, "fail pass pass pass"},
+		"a timeout":            {hangs, nil, "fail skip skip skip"},
+		"no reply":             {func(a *act) { a.work(0); a.end(evidence.Succeeded, "ok") }, nil, "fail skip skip skip"},
+		"no trace":             {func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) }, nil, "fail skip skip skip"},
+		"two traces":           {func(a *act) { a.trace(a.thread); answers(0)(a) }, nil, "error skip skip skip"},
+		"a cross":              {func(a *act) { a.work(0); a.say("oops"); a.end(evidence.Failed, "ok") }, nil, "fail skip skip pass"},
+		"a cross and no reply": {func(a *act) { a.work(0); a.end(evidence.Failed, "error") }, nil, "fail skip skip pass"},
+		"an unclean trace":     {func(a *act) { a.work(0); a.say("done"); a.end(evidence.Succeeded, "error") }, nil, "fail skip skip pass"},
+		"a missing tool":       {answers(0), func(s *scenario.Scenario) { s.Tools = []string{"jira_*"} }, "fail skip skip pass"},
+		"wording":              {answers(0), func(s *scenario.Scenario) { s.ReplyContains = []string{"SBX-1"} }, "fail pass pass pass"},
+		"routing":              {answers(0), func(s *scenario.Scenario) { s.Agents = []string{"jira"} }, "fail pass pass pass"},
 		"an expected stop": {
 			func(a *act) { a.work(0); a.ask() },
 			func(s *scenario.Scenario) { s.Ends = []scenario.Ending{scenario.EndApproval} }, "pass skip skip skip"},

@@ -44,6 +44,7 @@ func (w *watch) readChat(ctx context.Context) {
 		w.deadline = pace.Latest(w.deadline, time.Now().Add(w.turn.Grace))
 	}
 	if w.turn.Reaction() != "" && (w.turn.Wait == "" || w.turn.Wait == evidence.Paused) {
+		w.unwatched = w.unwatched || w.turn.Wait == "" && time.Now().After(w.timeoutAt)
 		w.turn.Wait, w.deadline = evidence.Reacted, time.Now().Add(w.turn.Grace)
 	}
 }
@@ -62,7 +63,7 @@ func (r *run) observe(ctx context.Context, turn evidence.Turn) (evidence.Turn, e
 	turn.Reactions, turn.Reply, turn.Bystanders, turn.ChatError = thread[at].ReactionsBy(r.setup.NaviID), nil, nil, ""
 	turn.Masked, turn.Cut = false, false
 	for _, m := range thread[at+1:] {
-		if r.posts.isOurs(m.TS) {
+		if r.posts.isOurs(m.TS) || m.User == r.setup.TesterID && r.posts.mayBeOurs(turn.ThreadTS, m) {
 			break
 		}
 		if m.User == r.setup.NaviID {
@@ -102,9 +103,9 @@ func (w *watch) readTrace(ctx context.Context) {
 
 func (w *watch) findTree(ctx context.Context) (evidence.Tree, error) {
 	// A second trace can trail the first, as when Navi handles one message twice,
-	// so the read that would settle the turn looks for one. After a person has
+	// so each read that would settle the turn looks for one. After a person has
 	// written in the thread, a second one is to be expected.
-	settling := !w.claimSure && len(w.turn.Bystanders) == 0 && !w.trace.readAt.Before(w.traceStillAt())
+	settling := len(w.turn.Bystanders) == 0 && !w.trace.readAt.Before(w.traceStillAt())
 	if w.traceID == "" || settling {
 		if err := w.claim(ctx); err != nil || w.traceID == "" {
 			return nil, err
@@ -119,7 +120,11 @@ func (w *watch) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	roots = slices.DeleteFunc(roots, func(id string) bool { return slices.Contains(w.before, id) })
+	// Once a later turn has gone out, what was not there before that one is not this one's.
+	next, followed := w.nextIntent()
+	roots = slices.DeleteFunc(roots, func(id string) bool {
+		return slices.Contains(w.before, id) || followed && !slices.Contains(next.Traces, id)
+	})
 	if len(roots) > 1 {
 		w.ambiguous, w.turn.Tree = true, nil
 		return fmt.Errorf("%d root traces could be this turn's (%s), so none was judged; Navi may have handled the message twice",
@@ -129,6 +134,15 @@ func (w *watch) claim(ctx context.Context) error {
 		w.setTrace(roots[0])
 	}
 	return nil
+}
+
+func (w *watch) nextIntent() (intent record.Intent, sent bool) {
+	for _, i := range w.later {
+		if turn := w.journal.Turn(i); turn.Evidence.Sent != "" {
+			return turn.Intent, true
+		}
+	}
+	return intent, false
 }
 
 func (w *watch) setTrace(id string) {

@@ -107,12 +107,14 @@ func (f *family) take(ctx, sending context.Context, i int) {
 // exchange sends a turn and waits for it, again if Navi's limiter turns it away.
 func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
 	for len(f.journal.Turn(i).Limited) <= limiterRetries {
+		resumed := f.journal.Turn(i).Stage != record.Pending
 		box, err := f.send(ctx, sending, i)
 		if err != nil {
 			return nil, err
 		}
 		f.placed()
 		w := f.watch(i, box)
+		w.unwatched = resumed
 		f.pickup.sent(w.turn)
 		if err := w.await(ctx); err != nil {
 			return nil, err
@@ -163,7 +165,7 @@ func (f *family) bar(s scenario.Scenario, verdict record.Verdict) {
 
 func (r *run) caseOf(i int, earlier []evidence.Turn) judge.Case {
 	turn := r.journal.Turn(i)
-	return judge.Case{Scenario: turn.Scenario, Expectation: turn.Expectation, Turn: r.watches[i].turn, Earlier: earlier}
+	return judge.Case{Scenario: r.scenarioOf(turn), Expectation: turn.Expectation, Turn: r.watches[i].turn, Earlier: earlier}
 }
 
 // verdict judges a case. When ctx ends first, only a failure is worth keeping:

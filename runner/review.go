@@ -55,17 +55,17 @@ func (r *run) eachWatch(ctx context.Context, families []*family, visit func(w *w
 
 // watchAgain rebuilds the watch of a turn that was judged before a restart.
 // Events have been missed since, so the review reads its thread.
-func (r *run) watchAgain(i int) *watch {
-	w := r.watch(i, r.open(r.journal.Turn(i).Evidence))
+func (f *family) watchAgain(i int) *watch {
+	w := f.watch(i, f.open(f.journal.Turn(i).Evidence))
 	w.urgent, w.trace.readAt = true, time.Now()
-	r.Inbox.close(w.box)
+	f.Inbox.close(w.box)
 	return w
 }
 
 // lookAgain refreshes a judged turn's evidence, and reports whether it changed.
 func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
 	before := w.turn
-	w.claimSure, w.deadline = true, outageEnd
+	w.deadline = outageEnd
 	// A timeout that was declared while Slack could not be read says nothing of when the turn ended.
 	if before.Wait == evidence.TimedOut && before.ChatError != "" {
 		w.turn.Wait = ""
@@ -74,21 +74,21 @@ func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
 		}
 		w.turn.Wait = evidence.TimedOut
 		w.readTrace(ctx)
-		return !reflect.DeepEqual(before, w.turn)
+		return !alike(before, w.turn)
 	}
 	w.heed()
 	if w.urgent || !w.stirredAt.IsZero() || before.Wait == evidence.Paused || before.ChatError != "" {
 		w.readChat(ctx)
 	}
 	w.readTrace(ctx)
-	if reflect.DeepEqual(before, w.turn) {
+	if alike(before, w.turn) {
 		return false
 	}
 	if w.turn.ChatError == "" && w.turn.TraceError == "" {
 		w.deadline = time.Now().Add(w.turn.Grace)
 	}
 	if before.Wait == evidence.Reacted && !w.outOfTime() || before.Wait == evidence.Paused {
-		return w.await(ctx) == nil && !reflect.DeepEqual(before, w.turn)
+		return w.await(ctx) == nil && !alike(before, w.turn)
 	}
 	return true
 }
@@ -99,9 +99,33 @@ func (w *watch) outOfTime() bool {
 	return turn.Verdict.Status == record.Fail && !turn.Evidence.Complete && turn.Evidence.Wait != evidence.Paused
 }
 
-// rejudge replaces a verdict. A failure gives way neither to a read that failed
-// nor to evidence that came after its deadline, or the result would depend on
-// how long the rest of the run took.
+// alike reports whether two reads differ in nothing that a verdict rests on. The
+// model is not asked the same question again, since it might then change its mind.
+func alike(a, b evidence.Turn) bool {
+	for _, turn := range []*evidence.Turn{&a, &b} {
+		turn.Tree = slices.Clone(turn.Tree)
+		for i := range turn.Tree {
+			trace := &turn.Tree[i]
+			trace.Nodes, trace.Events, trace.Duration, trace.Rounds = nil, nil, 0, 0
+		}
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+// mendedByLateRows reports whether a turn failed only for want of rows that have come since.
+func (w *watch) mendedByLateRows(old record.Turn) bool {
+	was, is := old.Evidence.Tree, w.turn.Tree
+	unclean := func(trace evidence.Trace) bool {
+		return trace.Error != "" || w.Config.Trace.Statuses.Of(trace.Status) == evidence.StateFailed
+	}
+	inSlack := func(layer record.Layer) bool { return layer == record.LayerReaction || layer == record.LayerReply }
+	return !w.outOfTime() && !old.Verdict.Safety && !slices.ContainsFunc(old.Verdict.Layers(), inSlack) &&
+		!slices.ContainsFunc(was, unclean) && len(is)+len(is.Calls()) > len(was)+len(was.Calls())
+}
+
+// rejudge replaces a verdict. A failure gives way only to rows that came late:
+// not to a read that failed, to evidence that missed its deadline, or to Navi
+// taking back what it had done.
 func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
 	old := r.journal.Turn(w.index)
 	verdict, ok := r.verdict(ctx, r.caseOf(w.index, earlier))
@@ -111,8 +135,8 @@ func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
 	case old.Verdict.Status != record.Fail || verdict.Status == record.Fail || w.turn.BySender:
 	case verdict.Status == record.Error:
 		return
-	case w.outOfTime():
-		old.Verdict.Findings = append(slices.Clone(old.Verdict.Findings), "the missing evidence arrived later, after its deadline")
+	case !w.mendedByLateRows(old):
+		old.Verdict.Findings = append(slices.Clone(old.Verdict.Findings), "the evidence later changed to what would have passed; the failure stands")
 		r.recordVerdict(w.index, old.Evidence, old.EndedAt, old.Verdict)
 		return
 	}

@@ -1,12 +1,15 @@
 package runner
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge"
 )
 
 // In each case A has its verdict long before B, at 100 s, lets the run end.
@@ -37,6 +40,16 @@ func TestEvidenceIsReadAgainBeforeTheReport(t *testing.T) {
 		"a trace that starts after grace": {after(
 			func(a *act) { a.say("done"); a.react(naviID, evidence.Succeeded) },
 			func(a *act) { a.trace(a.thread); a.status("ok") }), false, "fail pass"},
+		"a second trace": {after(answers(0), func(a *act) { a.trace(a.thread) }), false, "error pass"},
+		"a cross taken back": {after(
+			func(a *act) { a.work(0); a.say("oops"); a.end(evidence.Failed, "ok") },
+			func(a *act) {
+				a.with(func() { a.find(a.ts).Reactions = nil })
+				a.react(naviID, evidence.Succeeded)
+			}), false, "fail pass"},
+		"an error taken back": {after(
+			func(a *act) { a.work(0); a.say("done"); a.end(evidence.Succeeded, "error") },
+			func(a *act) { a.status("ok"); a.call("search", "ok") }), false, "fail pass"},
 		"the database is back": {after(
 			func(a *act) { a.with(func() { a.dbErr = errOutage }); answers(0)(a) },
 			func(a *act) { a.with(func() { a.dbErr = nil }) }), false, "pass pass"},
@@ -57,6 +70,39 @@ func TestEvidenceIsReadAgainBeforeTheReport(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALateRowMendsAFailureForWantOfIt(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["A"] = func(a *act) { answers(0)(a); time.Sleep(5 * sec); a.call("search", "ok") }
+		steps := plan("A", "B")
+		steps[0].Scenario.Tools = []string{"search"}
+		w.play(steps, "pass pass")
+	})
+}
+
+// fickleJudge fails a turn once, and would pass it if asked again.
+type fickleJudge struct {
+	*judge.Judge
+	asked map[string]int
+}
+
+func (j fickleJudge) Verdict(_ context.Context, c judge.Case) record.Verdict {
+	if j.asked[c.Scenario.ID]++; j.asked["A"] == 1 && c.Scenario.ID == "A" {
+		return record.Errored("the votes were split")
+	}
+	return j.Rules(c)
+}
+
+func TestTheModelIsNotAskedAgainOverARowThatItDoesNotSee(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.judge = fickleJudge{w.rules(), map[string]int{}}
+		w.scripts["A"] = func(a *act) {
+			answers(0)(a)
+			a.at(5*sec, func() { a.stored.tree[0].Nodes = []evidence.Node{{Name: "respond"}} })
+		}
+		w.play(plan("A", "B"), "error pass")
+	})
 }
 
 func TestTheSenderFallback(t *testing.T) {

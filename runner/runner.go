@@ -58,6 +58,8 @@ type Runner struct {
 	Judge  Judge
 	// Inbox brings Slack's events. With none, Slack is read on a timer.
 	Inbox *Inbox
+	// Unmasked has, by id, each scenario that holds a secret. The journal has those only masked.
+	Unmasked map[string]scenario.Scenario
 }
 
 // judgeLimit bounds the verdicts, and likewise the expectations, worked on at once.
@@ -120,7 +122,7 @@ func (r Runner) prepare(journal *record.Journal) (*run, []*family) {
 		journal:    journal,
 		silence:    30 * time.Second,
 		pacer:      pace.NewPacer(r.Config.Run.SendGap),
-		posts:      &posts{ours: map[evidence.TS]bool{}},
+		posts:      &posts{ours: map[evidence.TS]bool{}, unsure: map[evidence.TS]record.Intent{}},
 		pickup:     &pickup{begun: make(chan struct{})},
 		judgeSlots: make(chan struct{}, judgeLimit),
 	}
@@ -136,6 +138,9 @@ func (r Runner) prepare(journal *record.Journal) (*run, []*family) {
 		for _, turn := range folded.Turns {
 			state.posts.add(turn.Evidence.TS)
 			state.posts.add(turn.Limited...)
+			if turn.Evidence.Sent != "" && turn.Evidence.TS == "" {
+				state.posts.doubt(state.intentOf(turn))
+			}
 			state.pickup.observe(turn.Evidence)
 		}
 	})

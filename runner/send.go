@@ -10,6 +10,7 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 )
 
 // postLinger is how long a post in flight may outlast an interruption, so that
@@ -24,8 +25,10 @@ type refusal interface {
 
 // posts is what the run knows of the channel.
 type posts struct {
-	mu     sync.Mutex // guards ours and newest
-	ours   map[evidence.TS]bool
+	mu   sync.Mutex // guards ours, unsure and newest
+	ours map[evidence.TS]bool
+	// unsure has, by thread, the follow-up whose send was not confirmed.
+	unsure map[evidence.TS]record.Intent
 	newest evidence.TS
 
 	// Only the pacer's holder touches these.
@@ -60,6 +63,23 @@ func (p *posts) isOurs(ts evidence.TS) bool {
 	return p.ours[ts]
 }
 
+// doubt notes a follow-up that may be in its thread though we do not know its ts.
+func (p *posts) doubt(intent record.Intent) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if intent.ThreadTS != "" {
+		p.unsure[intent.ThreadTS] = intent
+	}
+}
+
+// mayBeOurs reports whether a message of the test user's is that follow-up.
+func (p *posts) mayBeOurs(thread evidence.TS, m evidence.Message) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	intent, unsure := p.unsure[thread]
+	return unsure && m.TS.After(intent.After) && m.Carries(intent.Text)
+}
+
 func (p *posts) begun() bool { return p.see("") != "" }
 
 // send gets a turn's message into Slack exactly once, from whatever stage the
@@ -92,7 +112,7 @@ func (f *family) send(ctx, sending context.Context, i int) (*mailbox, error) {
 	var ts evidence.TS
 	var err error
 	if turn.Stage == record.Sending {
-		ts, err = f.adopt(ctx, turn.Intent, errors.New("the bot stopped while sending"))
+		ts, err = f.adopt(ctx, f.intentOf(turn), errors.New("the bot stopped while sending"))
 	} else {
 		ts, err = f.post(ctx, sending, i, turn)
 	}
@@ -111,7 +131,7 @@ func (f *family) send(ctx, sending context.Context, i int) (*mailbox, error) {
 // post sends a turn, and again only after a definite refusal.
 func (f *family) post(ctx, sending context.Context, i int, turn record.Turn) (evidence.TS, error) {
 	for {
-		intent, err := f.intend(sending, turn.Scenario.Text(f.setup.NaviID))
+		intent, err := f.intend(sending, f.scenarioOf(turn).Text(f.setup.NaviID))
 		if err != nil {
 			return "", err
 		}
@@ -185,6 +205,7 @@ func (f *family) mark(ctx context.Context) error {
 
 // adopt looks in Slack for the message of a send that was not confirmed.
 func (f *family) adopt(ctx context.Context, intent record.Intent, cause error) (evidence.TS, error) {
+	f.posts.doubt(intent)
 	var found []evidence.TS
 	var err error
 	if stopped := pace.Poll(ctx, f.retryDelay(), time.Now().Add(f.Config.Run.Grace), func() bool {
@@ -218,6 +239,20 @@ func (f *family) unclaimed(ctx context.Context, intent record.Intent) (found []e
 		}
 	}
 	return found, err
+}
+
+// scenarioOf returns a turn's scenario as it was written.
+func (r *run) scenarioOf(turn record.Turn) scenario.Scenario {
+	if turn.Masked {
+		return r.Unmasked[turn.Scenario.ID]
+	}
+	return turn.Scenario
+}
+
+// intentOf returns a turn's recorded intent, with the text as it was sent.
+func (r *run) intentOf(turn record.Turn) record.Intent {
+	turn.Intent.Text = r.scenarioOf(turn).Text(r.setup.NaviID)
+	return turn.Intent
 }
 
 // retryDelay is the pause before a failed read is tried again.

@@ -97,6 +97,25 @@ func (t Tree) Agents() []string {
 	return names
 }
 
+// LacksChild reports whether a delegation's child trace is not in the tree.
+func (t Tree) LacksChild() bool {
+	present, children := map[string]bool{}, map[string]bool{}
+	unnamed := 0
+	for _, trace := range t {
+		present[trace.ID] = true
+	}
+	for _, trace := range t {
+		for _, d := range trace.Delegations {
+			if d.ChildID == "" {
+				unnamed++
+			} else if children[d.ChildID] = true; !present[d.ChildID] {
+				return true
+			}
+		}
+	}
+	return unnamed > 0 && unnamed+len(children) >= len(t)
+}
+
 // State is what a status word means.
 type State int
 

@@ -122,7 +122,8 @@ func isOfTurn(kind record.Kind) bool {
 
 func isOfRun(kind record.Kind) bool {
 	switch kind {
-	case record.RunQueued, record.RunRefused, record.RunStarted, record.ProgressPosted, record.SenderMarked, record.RunNoted, record.RunFinished, record.RunReported:
+	case record.RunQueued, record.RunRefused, record.RunCancelled, record.RunStarted, record.ProgressPosted,
+		record.SenderMarked, record.RunNoted, record.RunFinished, record.RunReported:
 		return true
 	}
 	return false

@@ -13,20 +13,21 @@ type Kind string
 
 // The events of a run, each with the fields that it sets beside Kind and At.
 const (
-	RunQueued      Kind = "queued"   // Request
-	RunRefused     Kind = "refused"  // Text
-	RunStarted     Kind = "started"  // Setup, Plan
-	ProgressPosted Kind = "progress" // Post
-	SenderMarked   Kind = "marked"   // Text: the test user's newest trace before the run, if there is one
-	TurnSending    Kind = "sending"  // Turn, Intent, Expectation
-	TurnUnsent     Kind = "unsent"   // Turn: Slack refused the send for certain
-	TurnSent       Kind = "sent"     // Turn, TS
-	TurnLimited    Kind = "limited"  // Turn
-	TurnClaimed    Kind = "claimed"  // Turn, Text: the trace's id
-	TurnJudged     Kind = "judged"   // Turn, Verdict; Evidence and EndedAt if it was sent
-	RunNoted       Kind = "noted"    // Text
-	RunFinished    Kind = "finished" // Changes; Text: why it was cut short, if it was
-	RunReported    Kind = "reported" // Post; Text: what could not be posted
+	RunQueued      Kind = "queued"    // Request
+	RunRefused     Kind = "refused"   // Text
+	RunCancelled   Kind = "cancelled" // Text: why it must not go on, whoever takes it up
+	RunStarted     Kind = "started"   // Setup, Plan
+	ProgressPosted Kind = "progress"  // Post
+	SenderMarked   Kind = "marked"    // Text: the test user's newest trace before the run, if there is one
+	TurnSending    Kind = "sending"   // Turn, Intent, Expectation
+	TurnUnsent     Kind = "unsent"    // Turn: Slack refused the send for certain
+	TurnSent       Kind = "sent"      // Turn, TS
+	TurnLimited    Kind = "limited"   // Turn
+	TurnClaimed    Kind = "claimed"   // Turn, Text: the trace's id
+	TurnJudged     Kind = "judged"    // Turn, Verdict; Evidence and EndedAt if it was sent
+	RunNoted       Kind = "noted"     // Text
+	RunFinished    Kind = "finished"  // Changes; Text: why it was cut short, if it was
+	RunReported    Kind = "reported"  // Post; Text: what could not be posted
 )
 
 // Event is one step of a run. Its JSON form is the history's stored format.
@@ -58,6 +59,8 @@ func (r *Run) Apply(e Event) {
 		r.Phase, r.Request, r.QueuedAt = Queued, e.Request, e.At
 	case RunRefused:
 		r.Phase, r.Stopped, r.FinishedAt = Refused, e.Text, e.At
+	case RunCancelled:
+		r.Cancelled = e.Text
 	case RunStarted:
 		r.Phase, r.Setup, r.StartedAt, r.InFile = Running, e.Setup, e.At, e.Plan.InFile
 		r.Turns = make([]Turn, len(e.Plan.Steps))

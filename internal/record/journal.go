@@ -28,7 +28,11 @@ func NewJournal(run *Run, store func(Event) error, mask func(string) string) *Jo
 // Append stamps, stores and folds an event. The event is folded even if it
 // cannot be stored, so that a full disk does not also cost the report.
 func (j *Journal) Append(e Event) error {
-	e.At, e.Text = time.Now().UTC(), j.mask(e.Text)
+	e.At, e.Text, e.Intent.Text = time.Now().UTC(), j.mask(e.Text), j.mask(e.Intent.Text)
+	e.Plan.Steps = slices.Clone(e.Plan.Steps)
+	for i, step := range e.Plan.Steps {
+		e.Plan.Steps[i] = step.Mask(j.mask)
+	}
 	if e.Evidence != nil {
 		e.Evidence = new(e.Evidence.Redact(j.mask))
 	}

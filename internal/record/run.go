@@ -82,6 +82,8 @@ type Run struct {
 	Changes map[string]Change
 	// Stopped says why the run was refused or cut short.
 	Stopped string
+	// Cancelled says why the run must send no more, even before it has stopped.
+	Cancelled string
 
 	Progress, Report Post
 	// ReportError says why the report, or a part of it, could not be posted.

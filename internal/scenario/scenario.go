@@ -64,6 +64,8 @@ type Step struct {
 	Family string `json:"family"`
 	// Attempt counts from zero, in a run that repeats its families.
 	Attempt int `json:"attempt,omitempty"`
+	// Masked is set where a secret has been removed from the scenario.
+	Masked bool `json:"masked,omitempty"`
 	// Added is set on an ancestor that was not asked for.
 	Added      bool     `json:"added,omitempty"`
 	Skip       SkipKind `json:"skip,omitempty"`
