@@ -12,9 +12,6 @@ import (
 	"navismoke/internal/scenario"
 )
 
-// recentRuns is how many runs the history command lists.
-const recentRuns = 10
-
 func (b *Bot) list() []string {
 	file, err := scenario.Load(b.suite.Config.Scenarios)
 	if err != nil {
@@ -24,7 +21,7 @@ func (b *Bot) list() []string {
 }
 
 func (b *Bot) history() []string {
-	runs, err := b.suite.History.Recent(recentRuns)
+	runs, err := b.suite.History.Recent(b.suite.Config.KeepRuns)
 	outcomes, outcomesErr := b.suite.History.Outcomes()
 	if err = errors.Join(err, outcomesErr); err != nil {
 		return []string{b.trouble("The history cannot be read", err)}

@@ -60,9 +60,12 @@ func (b *Bot) submitRerun(run *record.Run, user, eventID string) string {
 		return fmt.Sprintf("This report is being re-run already, as run %s.", receipt.RunID)
 	}
 	text := fmt.Sprintf("Re-running %s. %s", b.some(request.IDs), admitted(receipt))
+	if request.Repeat > 1 {
+		text += fmt.Sprintf("\nAs in the report's run, each is sent %d times.", request.Repeat)
+	}
 	var ancestors []string
 	for _, step := range plan.Steps {
-		if step.Added && step.Skip == "" {
+		if step.Added && step.Skip == "" && step.Attempt == 0 {
 			ancestors = append(ancestors, step.Scenario.ID)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"navismoke/internal/history"
 	"navismoke/internal/record"
@@ -11,17 +12,15 @@ import (
 	"navismoke/internal/smoke"
 )
 
-type historyCmd struct {
-	Runs int `default:"10" placeholder:"N" help:"How many runs to list (${default})."`
-}
+type historyCmd struct{}
 
-func (c historyCmd) Run(p *process) error {
+func (historyCmd) Run(p *process) error {
 	store, err := p.readHistory()
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	runs, err := store.Recent(max(c.Runs, 1))
+	runs, err := store.Recent(math.MaxInt)
 	if err != nil {
 		return err
 	}

@@ -82,13 +82,13 @@ func runHere(ctx context.Context, p *process, request record.Request) (*record.R
 		return nil, err
 	}
 	defer suite.Close()
-	run, _, err := suite.History.Create(request, history.Origin{})
+	id, err := suite.Create(request, history.Origin{})
 	if err != nil {
 		return nil, err
 	}
 	live := &liveProgress{process: p}
 	defer live.stop()
-	return suite.Execute(ctx, run.ID, live.follow)
+	return suite.Execute(ctx, id, live.follow)
 }
 
 func dryRun(ctx context.Context, p *process, request record.Request) error {

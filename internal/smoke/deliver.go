@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ import (
 
 // RerunReaction, on a report, runs what did not pass again.
 const RerunReaction = "repeat"
+
+// maxDoubts is how often a message of ours is posted that then proves not to be there.
+const maxDoubts = 5
 
 var errUnconfirmed = errors.New("it may have been posted, but could not be found")
 
@@ -52,7 +56,7 @@ func (s *Suite) postReport(ctx context.Context, run *record.Run, resumed bool) (
 	main, thread := report.Slack(run)
 	where := lookoutFor(run)
 	if resumed {
-		if post, err = s.find(ctx, where, main); err != nil && !where.private(s) {
+		if post, err = s.search(ctx, where, main); err != nil && !where.private(s) {
 			return post, fmt.Errorf("look for the report from before the restart: %w", err)
 		}
 	}
@@ -121,20 +125,26 @@ func (s *Suite) publish(ctx context.Context, where lookout, text string) (record
 			}
 			continue
 		}
-		var findErr error
-		stopped := pace.Poll(ctx, time.Second, time.Now().Add(min(s.Config.Run.Grace, 2*time.Second)), func() bool {
-			post, findErr = s.find(ctx, where, text)
-			return post.TS != ""
-		})
+		post, findErr := s.search(ctx, where, text)
 		switch doubts++; {
 		case post.TS != "":
 			return post, nil
-		case findErr != nil || stopped != nil:
+		case findErr != nil:
 			return post, fmt.Errorf("%w; %w", err, errUnconfirmed)
-		case doubts == 3:
+		case doubts == maxDoubts:
 			return post, err
 		}
 	}
+}
+
+// search gives a message a moment to show, and sits out an outage of Slack for as long as ctx allows.
+func (s *Suite) search(ctx context.Context, where lookout, text string) (post record.Post, err error) {
+	enough := time.Now().Add(min(s.Config.Run.Grace, 2*time.Second))
+	stopped := pace.Await(ctx, nil, func() (time.Time, bool) {
+		post, err = s.find(ctx, where, text)
+		return time.Now().Add(time.Second), post.TS != "" || err == nil && time.Now().After(enough) || where.private(s)
+	})
+	return post, cmp.Or(err, stopped)
 }
 
 func (s *Suite) find(ctx context.Context, where lookout, text string) (record.Post, error) {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 	"navismoke/internal/trend"
 	"navismoke/runner"
 )
@@ -17,6 +19,8 @@ const windDown = 8 * time.Second
 
 // errSuspended, as the cause of a context's end, leaves a run open for the next start of the bot.
 var errSuspended = errors.New("the bot is restarting")
+
+var errBusy = errors.New("the run is waiting to be resumed")
 
 // Execute takes a stored run as far as it can go: to Refused or Reported, unless
 // it is suspended. It hands the journal to follow once the run is its own. When
@@ -39,7 +43,7 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 	journal := s.journal(run)
 	if lockErr != nil {
 		if run.Phase != record.Queued {
-			return nil, lockErr
+			return nil, errors.Join(errBusy, lockErr)
 		}
 		refuse(ctx, journal, lockErr)
 		return run, nil
@@ -47,17 +51,22 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 	follow(journal)
 	s.closeOrphans(closing, id)
 
-	resumed := run.Phase != record.Queued
-	if time.Since(run.UpdatedAt) > maxPause {
-		s.interrupt(closing, journal, run, errTooOld)
+	resumed := run.Phase == record.Finished
+	if run.Cancelled != "" {
+		s.interrupt(closing, journal, run, errors.New(run.Cancelled))
 	}
+	var plan scenario.Plan
 	if run.Phase == record.Queued {
-		if err := s.start(ctx, journal, run); err != nil {
+		if plan, err = s.start(ctx, journal, run); err != nil {
 			refuse(ctx, journal, err)
 		}
 	}
 	if run.Phase == record.Running {
-		s.play(ctx, closing, journal, run.Setup)
+		if unmasked, err := s.unmasked(run, plan); err != nil {
+			s.interrupt(closing, journal, run, err)
+		} else {
+			s.play(ctx, closing, journal, run.Setup, unmasked)
+		}
 	}
 	if run.Phase == record.Finished {
 		s.deliver(closing, journal, run, resumed, func() bool { return suspended(ctx) })
@@ -78,34 +87,59 @@ func refuse(ctx context.Context, journal *record.Journal, why error) {
 }
 
 // start checks all that a run needs, and freezes its plan.
-func (s *Suite) start(ctx context.Context, journal *record.Journal, run *record.Run) error {
+func (s *Suite) start(ctx context.Context, journal *record.Journal, run *record.Run) (scenario.Plan, error) {
 	plan, warnings, err := Plan(s.Config, s.History, run.Request)
 	if err != nil {
-		return err
+		return plan, err
 	}
 	checks := s.Preflight(ctx)
 	if err := checks.Err(); err != nil {
-		return err
+		return plan, err
 	}
 	if err := journal.Append(record.Event{Kind: record.RunStarted, Setup: checks.Setup, Plan: plan}); err != nil {
-		return fmt.Errorf("record the start of the run: %w", err)
+		return plan, fmt.Errorf("record the start of the run: %w", err)
 	}
 	for _, warning := range warnings[:min(len(warnings), 10)] {
 		journal.Note(fmt.Sprint(warning))
 	}
 	s.Log.Info().Str("run", run.ID).Int("scenarios", len(plan.Steps)).Msg("run started")
-	return nil
+	return plan, nil
+}
+
+// unmasked returns, as they were written, the scenarios that the journal holds
+// masked. After a restart there is no plan, and they must come from the file.
+func (s *Suite) unmasked(run *record.Run, plan scenario.Plan) (map[string]scenario.Scenario, error) {
+	masked := map[string]scenario.Scenario{}
+	for _, turn := range run.Turns {
+		if turn.Masked {
+			masked[turn.Scenario.ID] = turn.Scenario
+		}
+	}
+	if len(masked) > 0 && plan.Steps == nil {
+		plan, _ = planAsOf(s.Config, run.StartedAt) // a file that no longer loads has changed
+	}
+	written := map[string]scenario.Scenario{}
+	for _, step := range plan.Steps {
+		if stored, ok := masked[step.Scenario.ID]; ok && reflect.DeepEqual(step.Mask(s.Mask).Scenario, stored) {
+			written[stored.ID] = step.Scenario
+		}
+	}
+	if len(written) < len(masked) {
+		return nil, errors.New("interrupted: a scenario holds a secret, which is not stored, and the file has changed since the run began")
+	}
+	return written, nil
 }
 
 // play runs the turns under ctx, and shows their progress under closing.
-func (s *Suite) play(ctx, closing context.Context, journal *record.Journal, setup record.Setup) {
+func (s *Suite) play(ctx, closing context.Context, journal *record.Journal, setup record.Setup, unmasked map[string]scenario.Scenario) {
 	finishProgress := s.showProgress(closing, journal)
 	err := runner.Runner{
-		Config: s.Config,
-		Chat:   testChannel{id: setup.Channel, tester: s.tester, bot: s.Bot},
-		Traces: s.traces,
-		Judge:  s.judge,
-		Inbox:  s.Inbox,
+		Config:   s.Config,
+		Chat:     testChannel{id: setup.Channel, tester: s.tester, bot: s.Bot},
+		Traces:   s.traces,
+		Judge:    s.judge,
+		Inbox:    s.Inbox,
+		Unmasked: unmasked,
 	}.Run(ctx, journal)
 	if errors.Is(err, errSuspended) {
 		finishProgress("\nPaused: the bot is restarting, and will go on from here when it is back.")

@@ -62,3 +62,12 @@ func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, stor
 	}
 	return file.Plan(scenario.Selection{IDs: ids}, cfg.Vars, time.Now())
 }
+
+// planAsOf plans all of today's file with the date of an earlier run.
+func planAsOf(cfg config.Config, started time.Time) (scenario.Plan, error) {
+	file, err := scenario.Load(cfg.Scenarios)
+	if err != nil {
+		return scenario.Plan{}, err
+	}
+	return file.Plan(scenario.Selection{}, cfg.Vars, started.Local())
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"navismoke/internal/history"
 	"navismoke/internal/record"
@@ -32,11 +33,10 @@ type Queue struct {
 type job struct {
 	id      string
 	request record.Request
-	// begun is set on a run that started before a restart.
-	begun     bool
-	cancelled error
-	cancel    context.CancelCauseFunc
-	journal   *record.Journal
+	// begun is set on a run that started, or was stopped, before a restart.
+	begun   bool
+	cancel  context.CancelCauseFunc
+	journal *record.Journal
 }
 
 // NewQueue returns the queue as the bot last left it.
@@ -44,7 +44,11 @@ func NewQueue(suite *Suite) (*Queue, error) {
 	q := &Queue{suite: suite, wake: make(chan struct{}, 1)}
 	runs, err := suite.History.Unfinished(true)
 	for _, run := range runs {
-		q.waiting = append(q.waiting, &job{id: run.ID, request: run.Request, begun: run.Phase != record.Queued})
+		stale := time.Since(run.UpdatedAt) > maxPause
+		if stale {
+			err = errors.Join(err, q.record(run.ID, record.RunCancelled, errTooOld.Error()))
+		}
+		q.waiting = append(q.waiting, &job{id: run.ID, request: run.Request, begun: run.Phase != record.Queued || run.Cancelled != "" || stale})
 	}
 	return q, err
 }
@@ -115,16 +119,16 @@ func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
 	if len(q.waiting) >= maxWaiting {
 		return Receipt{}, ErrQueueFull
 	}
-	run, _, err := store.Create(request, history.Origin{Served: true, Key: key})
+	id, err := q.suite.Create(request, history.Origin{Served: true, Key: key})
 	if err != nil {
 		return Receipt{}, err
 	}
-	q.waiting = append(q.waiting, &job{id: run.ID, request: request})
+	q.waiting = append(q.waiting, &job{id: id, request: request})
 	select {
 	case q.wake <- struct{}{}:
 	default:
 	}
-	return Receipt{RunID: run.ID, Ahead: len(jobs)}, nil
+	return Receipt{RunID: id, Ahead: len(jobs)}, nil
 }
 
 func (q *Queue) jobs() []*job {
@@ -173,9 +177,7 @@ func (q *Queue) next(cancel context.CancelCauseFunc) *job {
 	if len(q.waiting) > 0 {
 		q.current = q.waiting[0]
 		q.waiting = slices.Delete(q.waiting, 0, 1)
-		if q.current.cancel = cancel; q.current.cancelled != nil {
-			cancel(q.current.cancelled)
-		}
+		q.current.cancel = cancel
 	}
 	return q.current
 }
@@ -187,7 +189,9 @@ func (q *Queue) play(ctx context.Context, j *job, ended func(*record.Run)) {
 		j.journal = journal
 	})
 	q.mu.Lock()
-	q.current = nil
+	if q.current = nil; errors.Is(err, errBusy) {
+		q.waiting = slices.Insert(q.waiting, 0, j)
+	}
 	q.mu.Unlock()
 	switch {
 	case err != nil:
@@ -206,16 +210,22 @@ func (q *Queue) Cancel(why string) ([]string, error) {
 	var err error
 	for _, j := range q.jobs() {
 		ids = append(ids, j.id)
-		if j == q.current {
-			j.cancel(errors.New(why))
-		} else if !j.begun {
-			journal := q.suite.journal(&record.Run{ID: j.id})
-			err = errors.Join(err, journal.Append(record.Event{Kind: record.RunRefused, Text: why}))
+		kind := record.RunRefused
+		if j == q.current || j.begun {
+			kind = record.RunCancelled // on disk, so that a restart does not undo it
 		}
+		err = errors.Join(err, q.record(j.id, kind, why))
+	}
+	if q.current != nil {
+		q.current.cancel(errors.New(why))
 	}
 	// A run from before a restart has turns out, so it is cut short and reported, not dropped.
-	q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool { j.cancelled = errors.New(why); return !j.begun })
+	q.waiting = slices.DeleteFunc(q.waiting, func(j *job) bool { return !j.begun })
 	return ids, err
+}
+
+func (q *Queue) record(id string, kind record.Kind, text string) error {
+	return q.suite.journal(&record.Run{ID: id}).Append(record.Event{Kind: kind, Text: text})
 }
 
 // Status calls read with the current run, if there is one, and returns the ids of those that wait.

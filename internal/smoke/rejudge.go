@@ -1,6 +1,7 @@
 package smoke
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -21,14 +22,11 @@ func Rejudge(ctx context.Context, cfg config.Config, secrets config.Secrets, run
 	if err != nil {
 		return err
 	}
-	file, err := scenario.Load(cfg.Scenarios)
+	plan, err := planAsOf(cfg, run.StartedAt)
 	if err != nil {
 		return err
 	}
-	plan, err := file.Plan(scenario.Selection{}, cfg.Vars, run.StartedAt.Local())
-	if err != nil {
-		return err
-	}
+	mask := NewMasker(secrets).Mask
 	steps := map[string]scenario.Step{}
 	for _, step := range plan.Steps {
 		steps[strings.ToLower(step.Scenario.ID)] = step
@@ -37,11 +35,16 @@ func Rejudge(ctx context.Context, cfg config.Config, secrets config.Secrets, run
 	group.SetLimit(4)
 	threads := map[evidence.TS][]evidence.Turn{}
 	for i := range run.Turns {
-		if turn := &run.Turns[i]; turn.Evidence.Wait != "" {
+		turn := &run.Turns[i]
+		today := steps[strings.ToLower(turn.Scenario.ID)]
+		today.Scenario.Timeout = cmp.Or(today.Scenario.Timeout, cfg.Run.Timeout)
+		if turn.Skip != "" && today.Skip == "" && today.Scenario.ID != "" {
+			turn.Verdict = record.Errored("it was skipped in that run, so there is no evidence; run it")
+		} else if turn.Evidence.Wait != "" {
 			earlier := threads[turn.Evidence.ThreadTS]
 			threads[turn.Evidence.ThreadTS] = append(earlier, turn.Evidence)
 			group.Go(func() error {
-				turn.Verdict = rejudge(ctx, j, turn, steps[strings.ToLower(turn.Scenario.ID)], earlier)
+				turn.Verdict = rejudge(ctx, j, turn, today, earlier, mask)
 				return nil
 			})
 		}
@@ -55,20 +58,22 @@ func Rejudge(ctx context.Context, cfg config.Config, secrets config.Secrets, run
 	return context.Cause(ctx)
 }
 
-func rejudge(ctx context.Context, j *judge.Judge, turn *record.Turn, today scenario.Step, earlier []evidence.Turn) record.Verdict {
+func rejudge(ctx context.Context, j *judge.Judge, turn *record.Turn, today scenario.Step, earlier []evidence.Turn, mask func(string) string) record.Verdict {
 	turn.Expectation = record.Expectation{}
-	switch s := today.Scenario; {
+	switch s := today.Mask(mask).Scenario; {
 	case s.ID == "":
 		return record.Skipped(scenario.SkipInFile, "no longer in the scenario file")
 	case today.Skip != "":
 		return record.Skipped(today.Skip, today.SkipReason)
 	case s.Message != turn.Scenario.Message || !strings.EqualFold(s.InThreadOf, turn.Scenario.InThreadOf):
 		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
+	case s.Timeout < turn.Evidence.Timeout && s.Timeout < turn.Took():
+		return record.Errored("it took longer than today's timeout allows; run it again")
 	}
 	var err error
-	turn.Scenario = today.Scenario
+	turn.Scenario = today.Mask(mask).Scenario
 	if turn.Expectation, err = j.Expect(ctx, turn.Scenario); err != nil {
 		return record.Errored(err.Error())
 	}
-	return j.Verdict(ctx, judge.Case{Scenario: turn.Scenario, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: earlier})
+	return j.Verdict(ctx, judge.Case{Scenario: today.Scenario, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: earlier})
 }

@@ -84,6 +84,16 @@ func (s *Suite) Preflight(ctx context.Context) doctor.Report {
 	return doctor.Preflight(ctx, target)
 }
 
+// Create stores a request as a queued run, and returns its id.
+func (s *Suite) Create(request record.Request, origin history.Origin) (string, error) {
+	request.Label = s.Mask(request.Label)
+	run, _, err := s.History.Create(request, origin)
+	if err != nil {
+		return "", err
+	}
+	return run.ID, nil
+}
+
 // ReportedRun returns the run whose report is that message, or nil if there is none.
 func (s *Suite) ReportedRun(post record.Post) (*record.Run, error) {
 	s.reporting.RLock()

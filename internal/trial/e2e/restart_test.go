@@ -4,12 +4,16 @@ import (
 	"database/sql"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	_ "modernc.org/sqlite"
 
+	"navismoke/internal/sandbox/navi"
+	"navismoke/internal/sandbox/slacksim"
 	"navismoke/internal/trial/rig"
 )
 
@@ -57,6 +61,58 @@ func TestARunTooOldToResumeIsReportedAsInterrupted(t *testing.T) {
 	holds(t, r.Report(1).Text, "0/2 passed", "too old to resume")
 	awaitText(r, "Not started")
 	wantSent(r, 1)
+}
+
+func TestACancelOutlivesAKill(t *testing.T) {
+	r := quick(t)
+	bot := r.Serve()
+	held := make(chan struct{})
+	r.Slack.OnCall(r.Bot.AppID, func(c slacksim.Call) (fault slacksim.CallFault) {
+		if c.Token == slacksim.UserToken && c.Method == "chat.postMessage" {
+			fault = slacksim.CallFault{AfterEffect: true, Hold: held}
+		}
+		return fault
+	})
+	r.Type("run T-005")
+	awaitSent(r, 1)
+	r.Type("cancel")
+	bot.Stop(os.Kill)
+	close(held)
+	r.Serve()
+	holds(t, r.Report(1).Text, "0/2 passed", "cancelled by tester")
+	wantSent(r, 1)
+}
+
+func TestASecretInAScenarioIsCheckedForAndNeverKept(t *testing.T) {
+	r := quick(t)
+	r.Edit("scenarios.yaml", "agents: [confluence]", "reply_excludes: ["+navi.Leak+", "+r.Bot.BotToken+"]")
+	breakWith(r, "leaks-secret", 0)
+	bot := r.Serve()
+	release := holdNavi(r)
+	r.Type("run T-012")
+	awaitSent(r, 1)
+	bot.Stop(os.Kill)
+	release()
+	bot = r.Serve()
+	holds(t, r.Report(1).Text, "0/1 passed", "the reply holds")
+	wantNoSecrets(r, bot)
+	wantNoSecrets(r, r.Run(1, "run", "T-012", "--label", navi.Leak, "--json", "out.json", "--html", "out.html", "--junit", "out.xml"))
+}
+
+func TestAReportSitsOutABlip(t *testing.T) {
+	r := quick(t)
+	failures := 0
+	r.Slack.OnCall(r.Bot.AppID, func(c slacksim.Call) (fault slacksim.CallFault) {
+		if strings.Contains(c.Text, "Navi smoke test") && failures == 0 || failures > 0 && failures < 12 {
+			failures++
+			fault.Status = 503
+		}
+		return fault
+	})
+	lacks(t, r.Run(0, "run", "T-002").Stdout.String(), "could not be posted")
+	if n := len(r.Reports()); n != 1 {
+		t.Errorf("%d reports", n)
+	}
 }
 
 // age moves every stored event back to another year.
@@ -111,4 +167,12 @@ func TestARedeployOfNaviIsOneIncident(t *testing.T) {
 	run.Expect(1)
 	holds(t, r.Report(1).Text, "1. A, B — unclassified: one likely incident")
 	lacks(t, r.Report(1).Text, "\n2. ", "real bug")
+
+	// Each edit of the progress message but the last comes 2 s or more after the one before.
+	edits := slices.DeleteFunc(r.Slack.Calls(), func(c slacksim.Call) bool { return c.Method != "chat.update" })
+	for i := 1; i < len(edits)-1; i++ {
+		if gap := edits[i].Time.Sub(edits[i-1].Time); gap < 2*time.Second {
+			t.Errorf("edit %d came %s after the last", i, gap)
+		}
+	}
 }

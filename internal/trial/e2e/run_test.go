@@ -180,6 +180,9 @@ func TestSkipsAndTheExitStatus(t *testing.T) {
 	r.Run(0, "run", "T-002", "T-005", "--allow-skips")
 	lacks(t, r.Report(2).Text, "all green")
 	r.Run(0, "run", "T-001", "T-002")
+	r.Edit("scenarios.yaml", "skip: not today", "note: today")
+	holds(t, r.Run(2, "rejudge", "last").Stdout.String(), "no evidence")
+	r.Edit("scenarios.yaml", "note: today", "skip: not today")
 	r.Run(2, "run", "T-001")
 	wantSent(r, 3)
 }
@@ -230,6 +233,8 @@ func TestRejudge(t *testing.T) {
 	r.Run(1, "rejudge", "last")
 	r.Edit("scenarios.yaml", "agents: [confluence]", "agents: [jira]")
 	holds(t, r.Run(0, "rejudge", "last").Stdout.String(), "2/2 passed", "Nothing was sent")
+	r.Edit("scenarios.yaml", "title: Does simple arithmetic itself", "title: Sum\n  timeout: 1ms")
+	holds(t, r.Run(2, "rejudge", "last").Stdout.String(), "today's timeout")
 	r.Edit("scenarios.yaml", "17 times 23", "17 times 24")
 	holds(t, r.Run(2, "rejudge", "last").Stdout.String(), "has changed")
 	holds(t, r.Run(0, "report", "last").Stdout.String(), "1/2 passed")
