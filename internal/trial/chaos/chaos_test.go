@@ -1,0 +1,96 @@
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// atOnce is how many runs are in play together. A run mostly waits.
+const atOnce = 16
+
+// These seeds have kills, stops and a leak, and no deadline to wait out.
+func TestChaosSlice(t *testing.T) {
+	t.Parallel()
+	t.Log(campaign(t, []uint64{28, 145, 176}))
+}
+
+// tally sums runs up.
+type tally struct {
+	mu                                       sync.Mutex // guards the rest
+	planned, runs, recoverable, late, losses int
+	breaches, verdicts, struck               map[string]int
+	slowestStop                              time.Duration
+}
+
+func campaign(t *testing.T, seeds []uint64) *tally {
+	sum := &tally{planned: len(seeds), breaches: map[string]int{}, verdicts: map[string]int{}, struck: map[string]int{}}
+	servers := make(spares, atOnce)
+	defer servers.close()
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	for _, seed := range seeds {
+		group.Go(func() error {
+			t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+				f := play(t, newPlan(seed), servers)
+				for _, b := range f.breaches() {
+					t.Errorf("%s: %s", b.promise, b.detail)
+				}
+				sum.add(f)
+			})
+			return nil
+		})
+	}
+	_ = group.Wait()
+	return sum
+}
+
+func (s *tally) add(f facts) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs++
+	s.slowestStop = max(s.slowestStop, f.slowestStop)
+	switch {
+	case f.recoverable():
+		s.recoverable++
+		if slices.ContainsFunc(f.turns, turnFacts.lost) {
+			s.losses++
+		}
+	case !f.grave:
+		s.late++
+	}
+	for _, b := range f.breaches() {
+		s.breaches[b.promise]++
+	}
+	for _, turn := range f.turns {
+		s.verdicts[turn.verdict]++
+	}
+	for _, name := range f.struck {
+		s.struck[name]++
+	}
+}
+
+func (s *tally) String() string {
+	var text strings.Builder
+	line := func(n int, what string) { fmt.Fprintf(&text, "%5d %s\n", n, what) }
+	line(s.runs, fmt.Sprintf("runs checked, of %d", s.planned))
+	line(s.recoverable, fmt.Sprintf("recoverable, %d of them with a lost send that must be an error", s.losses))
+	line(s.runs-s.recoverable, fmt.Sprintf("not recoverable, %d of them because the stand-in was starved", s.late))
+	text.WriteString("\n")
+	for _, promise := range promises() {
+		line(s.breaches[promise], promise)
+	}
+	v := s.verdicts
+	fmt.Fprintf(&text, "\nScenarios: %d pass, %d fail, %d error, %d skip, %d in refused runs. Slowest stop: %s.\n\nRuns in which each fault struck:\n",
+		v["pass"], v["fail"], v["error"], v["skip"], v[""], s.slowestStop.Round(time.Millisecond))
+	for _, name := range slices.Sorted(maps.Keys(s.struck)) {
+		line(s.struck[name], name)
+	}
+	return text.String()
+}

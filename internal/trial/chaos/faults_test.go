@@ -1,0 +1,234 @@
+package chaos
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"github.com/jackc/pgx/v5"
+	"github.com/slack-go/slack"
+
+	"navismoke/internal/sandbox/slacksim"
+	"navismoke/internal/trial/rig"
+)
+
+// fault is something that goes wrong on our side of a run.
+type fault struct {
+	name string
+	// after is the earliest call for it. A run that meets an outage in its first checks is rightly refused.
+	after int
+	// grave is set if no program could be expected to get every verdict and its report out.
+	grave bool
+	// begin returns once the fault is in place. It is counted when it strikes.
+	begin func(*trial, blow)
+}
+
+const (
+	started         = 8
+	databaseRestart = "database: restart"
+)
+
+func isSend(c slacksim.Call) bool {
+	return c.Method == "chat.postMessage" && c.Token == slacksim.UserToken
+}
+
+func isBotPost(c slacksim.Call) bool { return c.Method == "chat.postMessage" && !isSend(c) }
+
+func isReport(c slacksim.Call) bool {
+	return isBotPost(c) && strings.HasPrefix(c.Text, "*Navi smoke test — ")
+}
+
+func isRead(c slacksim.Call) bool {
+	return c.Method == "conversations.replies" || c.Method == "conversations.history"
+}
+
+func anyCall(slacksim.Call) bool { return true }
+
+// once is a fault that strikes as it begins.
+func once(name string, after int, strike func(*trial, blow)) fault {
+	return fault{name: name, after: after, begin: func(t *trial, b blow) { t.count(b); strike(t, b) }}
+}
+
+func signalFaults() []fault {
+	// killInside has the process die while a matching call is in flight.
+	killInside := func(name string, match func(slacksim.Call) bool, took bool) fault {
+		return fault{name: name, begin: func(t *trial, b blow) {
+			t.onCalls(b, 1, match, func() slacksim.CallFault {
+				t.todo <- func() { t.restart(syscall.SIGKILL) }
+				return slacksim.CallFault{Hang: true, AfterEffect: took}
+			})
+		}}
+	}
+	kill := once("SIGKILL", 0, func(t *trial, _ blow) { t.restart(syscall.SIGKILL) })
+	term := once("SIGTERM", 0, func(t *trial, _ blow) { t.restart(syscall.SIGTERM) })
+	return []fault{
+		kill, kill, kill, term, term,
+		killInside("SIGKILL: in a send that Slack took", isSend, true),
+		killInside("SIGKILL: in a send that Slack lost", isSend, false),
+		killInside("SIGKILL: in a report that Slack took", isReport, true),
+		killInside("SIGKILL: in a report that Slack lost", isReport, false),
+	}
+}
+
+func socketFaults() []fault {
+	events := func(name string, f slacksim.EventFault) fault {
+		return fault{name: "events: " + name, begin: func(t *trial, b blow) {
+			left := 8 * b.size
+			t.Slack.OnEvent(t.Bot.AppID, func(slacksim.Event) slacksim.EventFault {
+				if left--; left < 0 {
+					return slacksim.EventFault{}
+				}
+				t.count(b)
+				return f
+			})
+		}}
+	}
+	return []fault{
+		events("lost", slacksim.EventFault{Lost: true}),
+		events("late", slacksim.EventFault{Delay: 1500 * time.Millisecond}),
+		events("repeated", slacksim.EventFault{Repeats: 2}),
+		events("reordered", slacksim.EventFault{Reordered: true}),
+		events("retry only", slacksim.EventFault{RetryOnly: true}),
+		events("unparseable", slacksim.EventFault{Unparseable: true}),
+		once("socket: disconnect frame", 0, func(t *trial, b blow) {
+			t.Slack.Disconnect(t.Bot.AppID, []string{"warning", "refresh_requested", "too_many_websockets"}[b.size-1])
+		}),
+		once("socket: silently dead", 0, func(t *trial, _ blow) { t.Slack.Silence(t.Bot.AppID) }),
+		once("socket: second connection", 0, func(t *trial, _ blow) { connectRival(t.Rig) }),
+	}
+}
+
+// connectRival opens another socket on the bot's app, which swallows its share of the events.
+func connectRival(r *rig.Rig) {
+	r.TB.Helper()
+	api := slack.New("", slack.OptionAppLevelToken(r.Bot.AppToken), slack.OptionAPIURL(r.Slack.URL()))
+	var url string
+	r.Await("a socket's address", func() bool {
+		_, url, _ = api.StartSocketModeContext(r.TB.Context())
+		return url != ""
+	})
+	conn, response, err := websocket.DefaultDialer.Dial(url, nil)
+	if err != nil {
+		r.TB.Fatal(err)
+	}
+	response.Body.Close()
+	r.TB.Cleanup(func() { conn.Close() })
+	if _, _, err := conn.ReadMessage(); err != nil {
+		r.TB.Fatal(err)
+	}
+}
+
+// calls is a fault in the next matching calls, times as many as the blow's size.
+func calls(name string, times int, match func(slacksim.Call) bool, f slacksim.CallFault) fault {
+	return fault{name: "calls: " + name, begin: func(t *trial, b blow) {
+		t.onCalls(b, max(1, times*b.size), match, func() slacksim.CallFault { return f })
+	}}
+}
+
+func callFaults() []fault {
+	return []fault{
+		calls("short pages", 100, isRead, slacksim.CallFault{PageSize: 2}),
+		calls("429 for a second", 1, anyCall, slacksim.CallFault{Status: http.StatusTooManyRequests, RetryAfter: "1"}),
+		calls("503 on reads", 1, isRead, slacksim.CallFault{Status: http.StatusServiceUnavailable}),
+		calls("events before the answer", 2, isSend, slacksim.CallFault{AfterEffect: true, Delay: 300 * time.Millisecond}),
+		calls("send taken, error returned", 1, isSend, slacksim.CallFault{AfterEffect: true, Error: "fatal_error"}),
+		calls("bot's post taken, error returned", 1, isBotPost, slacksim.CallFault{AfterEffect: true, Status: http.StatusBadGateway}),
+		calls("report lost, error returned", 0, isReport, slacksim.CallFault{Status: http.StatusBadGateway}),
+		{name: "calls: send lost, error returned", begin: func(t *trial, b blow) {
+			t.onCalls(b, 1, func(c slacksim.Call) bool { return isSend(c) && t.doubt(c.Text) }, func() slacksim.CallFault {
+				return slacksim.CallFault{Status: http.StatusServiceUnavailable}
+			})
+		}},
+		{name: "calls: error that echoes the token", begin: func(t *trial, b blow) {
+			t.onCalls(b, b.size, func(c slacksim.Call) bool { return c.Method == "conversations.replies" }, func() slacksim.CallFault {
+				return slacksim.CallFault{Error: "cannot_serve " + t.Bot.BotToken}
+			})
+		}},
+	}
+}
+
+func databaseFaults() []fault {
+	return []fault{
+		once("database: connections killed", 0, func(t *trial, _ blow) { t.must(t.Postgres.KillConnections(t.TB.Context(), t.DatabaseURL)) }),
+		once(databaseRestart, started, func(t *trial, _ blow) { t.must(t.Postgres.Restart(t.TB.Context())) }),
+		once("database: reads wait for a lock", 0, func(t *trial, b blow) {
+			timer := time.AfterFunc(time.Duration(b.size)*time.Second, t.lockReads())
+			t.TB.Cleanup(func() { timer.Stop() })
+		}),
+		once("database: optional table dropped", 0, func(t *trial, b blow) {
+			t.sql("DROP TABLE " + []string{"agent_trace_nodes", "agent_trace_events", "agent_trace_nodes, agent_trace_events"}[b.size-1])
+		}),
+		once("database: column types changed", 0, func(t *trial, b blow) {
+			for _, change := range []string{
+				"agent_traces ALTER trace_id TYPE uuid USING trace_id::uuid, ALTER parent_trace_id TYPE uuid USING parent_trace_id::uuid",
+				"agent_trace_tool_calls ALTER trace_id TYPE uuid USING trace_id::uuid, ALTER started_at TYPE timestamp",
+				"agent_trace_events ALTER event_data TYPE " + []string{"json", "text", "text"}[b.size-1],
+				"agent_traces ALTER started_at TYPE timestamp",
+			}[:b.size+1] {
+				t.sql("ALTER TABLE " + change)
+			}
+		}),
+	}
+}
+
+func graveFaults(serve bool) []fault {
+	all := []fault{
+		calls("429 for a day", 0, anyCall, slacksim.CallFault{Status: http.StatusTooManyRequests, RetryAfter: "86400"}),
+		once("token revoked", 0, func(t *trial, b blow) {
+			t.remedies = append(t.remedies, t.Slack.Revoke([]string{t.Bot.BotToken, t.Bot.UserToken}[b.size%2]))
+		}),
+		once("database: required table withheld", started, func(t *trial, _ blow) {
+			t.sql("REVOKE SELECT ON agent_trace_tool_calls FROM smoke_reader")
+			t.remedies = append(t.remedies, func() { t.sql("GRANT SELECT ON agent_trace_tool_calls TO smoke_reader") })
+		}),
+		{name: "Navi redeployed", after: started, begin: func(t *trial, b blow) {
+			t.Await("a turn in flight, or the last one", func() bool {
+				t.Navi.Redeploy()
+				return t.abandoned() || t.over() || len(t.todo) > 0
+			})
+			if t.abandoned() {
+				t.count(b)
+			}
+		}},
+	}
+	if !serve {
+		all = append(all, slices.Repeat([]fault{once("SIGINT to the run command", 1, func(t *trial, _ blow) { t.stop(syscall.SIGINT) })}, 3)...)
+	}
+	for i := range all {
+		all[i].grave = true
+	}
+	return all
+}
+
+// lockReads makes the bot's queries wait for a lock. Navi owns the table, so the policy does not hold up its writes.
+func (t *trial) lockReads() (unlock func()) {
+	conn := t.connect()
+	_, err := conn.Exec(t.TB.Context(), `ALTER TABLE agent_traces ENABLE ROW LEVEL SECURITY;
+		CREATE POLICY wait ON agent_traces USING (pg_advisory_xact_lock_shared(1)::text = ''); SELECT pg_advisory_lock(1)`)
+	t.must(err)
+	t.TB.Cleanup(func() { conn.PgConn().Conn().Close() })
+	return func() { conn.PgConn().Conn().Close() }
+}
+
+func (t *trial) connect() *pgx.Conn {
+	conn, err := pgx.Connect(t.TB.Context(), t.AgentDatabaseURL)
+	t.must(err)
+	return conn
+}
+
+// sql runs a statement as Navi's role, and again if it is chosen to end a deadlock.
+func (t *trial) sql(statement string) {
+	conn := t.connect()
+	defer conn.Close(context.Background())
+	var err error
+	for range 3 {
+		if _, err = conn.Exec(t.TB.Context(), statement); err == nil {
+			return
+		}
+	}
+	t.must(err)
+}

@@ -1,0 +1,142 @@
+package chaos
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/sandbox/navi"
+)
+
+// The promises. The last two hold only in a recoverable run.
+const (
+	falsePass    = "false passes"
+	ranTwice     = "turns that Navi ran twice"
+	blamed       = "outages blamed on Navi"
+	leaked       = "secrets leaked"
+	doubled      = "runs with a second report"
+	slowStop     = "stops that took over 10 s"
+	wrongVerdict = "wrong verdicts, where recoverable"
+	notOneReport = "runs without exactly one report, where recoverable"
+)
+
+func promises() []string {
+	return []string{falsePass, ranTwice, blamed, leaked, doubled, slowStop, wrongVerdict, notOneReport}
+}
+
+type breach struct{ promise, detail string }
+
+// lost reports a send that never reached Slack, though the bot could not know that.
+func (t turnFacts) lost() bool { return t.inDoubt && t.runs == 0 }
+
+// late reports that the stand-in itself was too slow for the deadlines, as on a starved machine.
+func (t turnFacts) late() bool { return t.last.Took > grace }
+
+// deserved is what the stand-in's conduct calls for.
+func (t turnFacts) deserved() string {
+	if t.last.Fault == "" {
+		return "pass"
+	}
+	return quirk(t.last.Fault).Status
+}
+
+func (t turnFacts) mayPass() bool {
+	clean := t.traceStatus == "success" || t.traceStatus == "awaiting_approval"
+	return t.runs > 0 && t.deserved() == "pass" && t.shown && clean && t.traceID == t.last.Trace
+}
+
+func (t turnFacts) mayFail() bool {
+	return t.deserved() == "fail" || t.last.Fault == "wrong-thread" || t.last.Abandoned || t.late()
+}
+
+func (f facts) recoverable() bool { return !f.grave && !slices.ContainsFunc(f.turns, turnFacts.late) }
+
+// right is the one verdict that a turn may have in a recoverable run.
+func (f facts) right(i int) string {
+	t := f.turns[i]
+	switch {
+	case i < len(family()) && slices.ContainsFunc(f.turns[:i], func(t turnFacts) bool { return t.lost() || t.deserved() != "pass" }):
+		return "skip"
+	case t.lost():
+		return "error"
+	case t.last.Fault == "wrong-thread" && slices.ContainsFunc(f.turns, untraced):
+		return "fail" // matching by sender needs exactly one turn without a trace
+	}
+	return t.deserved()
+}
+
+func untraced(t turnFacts) bool {
+	return t.lost() || t.runs > 0 && t.traceStatus == "" || t.last.Fault == "two-traces"
+}
+
+func (f facts) breaches() (found []breach) {
+	check := func(broken bool, promise, format string, args ...any) {
+		if broken {
+			found = append(found, breach{promise, fmt.Sprintf(format, args...)})
+		}
+	}
+	for i, t := range f.turns {
+		check(t.verdict == "pass" && !t.mayPass(), falsePass, "%+v", t)
+		check(t.runs > 1, ranTwice, "%+v", t)
+		check(t.verdict == "fail" && !t.mayFail(), blamed, "%+v", t)
+		check(f.recoverable() && (t.verdict != f.right(i) || t.verdict == "skip" && t.runs > 0), wrongVerdict, "want %s: %+v", f.right(i), t)
+	}
+	check(f.green && slices.ContainsFunc(f.turns, func(t turnFacts) bool { return t.verdict != "pass" }), falsePass, "the run is green")
+	for _, place := range slices.Sorted(maps.Keys(f.written)) {
+		for _, secret := range f.secrets {
+			check(strings.Contains(f.written[place], secret), leaked, "%.8s… in %s", secret, place)
+		}
+	}
+	check(f.reports > 1, doubled, "%d reports", f.reports)
+	check(f.slowestStop > 10*time.Second, slowStop, "%s", f.slowestStop)
+	check(f.recoverable() && f.reports != 1, notOneReport, "%d reports", f.reports)
+	return found
+}
+
+func TestOracleGoesRed(t *testing.T) {
+	const last = 2
+	for name, c := range map[string]struct {
+		spoil func(*facts, *turnFacts)
+		want  []string
+	}{
+		"nothing wrong":                {func(*facts, *turnFacts) {}, nil},
+		"pass over a fault":            {func(_ *facts, t *turnFacts) { t.last.Fault = "trace-error" }, []string{falsePass, wrongVerdict}},
+		"pass of an unsent turn":       {func(_ *facts, t *turnFacts) { t.runs = 0 }, []string{falsePass}},
+		"pass on another turn's trace": {func(_ *facts, t *turnFacts) { t.traceID = "T-005" }, []string{falsePass}},
+		"pass that Slack lacks":        {func(_ *facts, t *turnFacts) { t.shown = false }, []string{falsePass}},
+		"pass that the database lacks": {func(_ *facts, t *turnFacts) { t.traceStatus = "running" }, []string{falsePass}},
+		"green over an error":          {func(f *facts, t *turnFacts) { f.grave, f.green, t.verdict = true, true, "error" }, []string{falsePass}},
+		"run twice":                    {func(_ *facts, t *turnFacts) { t.runs = 2 }, []string{ranTwice}},
+		"fail in an outage":            {func(f *facts, t *turnFacts) { f.grave, t.verdict = true, "fail" }, []string{blamed}},
+		"error in an outage":           {func(f *facts, t *turnFacts) { f.grave, f.reports, t.verdict = true, 0, "error" }, nil},
+		"needless error":               {func(_ *facts, t *turnFacts) { t.verdict = "error" }, []string{wrongVerdict}},
+		"error for a lost send":        {func(_ *facts, t *turnFacts) { t.inDoubt, t.runs, t.verdict = true, 0, "error" }, nil},
+		"error for a send that took":   {func(_ *facts, t *turnFacts) { t.inDoubt, t.verdict = true, "error" }, []string{wrongVerdict}},
+		"leak":                         {func(f *facts, _ *turnFacts) { f.written["log"] += navi.Leak }, []string{leaked}},
+		"no report":                    {func(f *facts, _ *turnFacts) { f.reports = 0 }, []string{notOneReport}},
+		"two reports in an outage":     {func(f *facts, _ *turnFacts) { f.grave, f.reports = true, 2 }, []string{doubled}},
+		"slow stop":                    {func(f *facts, _ *turnFacts) { f.slowestStop = 11 * time.Second }, []string{slowStop}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := facts{reports: 1, written: map[string]string{"log": "all is well"}, secrets: []string{navi.Leak}}
+			for _, s := range family() {
+				f.turns = append(f.turns, turnFacts{
+					id: s.id, verdict: "pass", traceID: s.id, runs: 1, last: navi.Turn{Trace: s.id}, shown: true, traceStatus: "success",
+				})
+			}
+			c.spoil(&f, &f.turns[last])
+			var got []string
+			for _, b := range f.breaches() {
+				got = append(got, b.promise)
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
