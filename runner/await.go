@@ -161,7 +161,8 @@ func (w *watch) traceReady() bool {
 		return w.turn.Tree != nil && len(statuses.Unfinished(w.turn.Tree)) == 0
 	}
 	// A clean trace's child may be written late, like any other row.
-	return statuses.Stopped(w.turn.Tree) && !(statuses.Of(w.turn.Tree.Root().Status) == evidence.StateClean && w.turn.Tree.LacksChild())
+	childDue := statuses.Of(w.turn.Tree.Root().Status) == evidence.StateClean && w.turn.Tree.LacksChild()
+	return statuses.Stopped(w.turn.Tree) && !childDue
 }
 
 func (w *watch) ready() bool { return w.chatReady() && w.traceReady() }

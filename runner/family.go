@@ -123,13 +123,13 @@ func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
 			return w, nil
 		}
 		if !w.ready() {
-			return nil, fmt.Errorf("Navi's rate limiter answered, and we could not confirm that the turn never ran: %s%s",
+			return nil, fmt.Errorf("the rate limiter in Navi answered, and we could not confirm that the turn never ran: %s%s",
 				w.turn.TraceError, w.turn.ChatError)
 		}
 		f.pacer.Slow()
 		f.journal.Record(record.Event{Kind: record.TurnLimited, Turn: i})
 	}
-	return nil, fmt.Errorf("Navi's rate limiter turned this message away %d times; raise run.send_gap", limiterRetries+1)
+	return nil, fmt.Errorf("the rate limiter in Navi turned this message away %d times; raise run.send_gap", limiterRetries+1)
 }
 
 // advance notes what a collected turn means for the turns after it.
