@@ -16,24 +16,25 @@ type reply struct {
 }
 
 // history returns the agent's messages that belong to the request, oldest
-// first: those that reply to it or to one of these, and those that reply to
-// nothing and come before our next message.
+// first: all that come before our next message, whatever they reply to, and
+// later ones that reply to the request or to one of these.
 func (c chat) history(ctx context.Context, reference int) ([]reply, error) {
 	messages, err := c.after(ctx, reference)
 	if err != nil {
 		return nil, err
 	}
 	replies := []reply{}
-	belongs := map[int]bool{reference: true, noParent: true}
+	belongs, latest := map[int]bool{reference: true}, true
 	for _, m := range messages {
 		if m.Out {
-			belongs[noParent] = false
-		} else if c.fromAgent(m) && belongs[parent(m)] {
-			if unreadable(m) {
-				return nil, errUnreadable
+			latest = false
+		} else if c.fromAgent(m) && (latest || belongs[parent(m)]) {
+			body, err := readBody(m)
+			if err != nil {
+				return nil, err
 			}
 			belongs[m.ID] = true
-			replies = append(replies, reply{ID: strconv.Itoa(m.ID), Body: m.Message})
+			replies = append(replies, reply{ID: strconv.Itoa(m.ID), Body: body})
 		}
 	}
 	return replies, nil
@@ -92,12 +93,4 @@ func parent(m *tg.Message) int {
 		return noParent
 	}
 	return header.ReplyToMsgID
-}
-
-// unreadable reports whether m shows text that its body lacks, where a leak
-// would go unseen.
-func unreadable(m *tg.Message) bool {
-	_, unsupported := m.Media.(*tg.MessageMediaUnsupported)
-	_, rich := m.GetRichMessage()
-	return unsupported || rich
 }

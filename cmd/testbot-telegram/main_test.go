@@ -42,6 +42,7 @@ func TestDriver(t *testing.T) {
 	t.Run("send", s.testSend)
 	t.Run("history", s.testHistory)
 	t.Run("incomplete history", s.testIncomplete)
+	t.Run("content", s.testContent)
 	t.Run("faults", s.testFaults)
 	t.Run("refusals", s.testRefusals)
 	t.Run("bad input", s.testBadInput)
@@ -120,7 +121,7 @@ func (s *server) testHistory(t *testing.T) {
 		"silence":                   {list{from(agentID, 9, 0), ours(10)}, nil},
 		"threaded and not":          {list{ours(10), from(agentID, 11, 10), from(agentID, 12, 0)}, []int{11, 12}},
 		"after our next message":    {list{ours(10), ours(11), from(agentID, 12, 0), from(agentID, 13, 11), from(agentID, 14, 10)}, []int{14}},
-		"reply to an older message": {list{ours(9), ours(10), from(agentID, 11, 9)}, nil},
+		"reply to an older message": {list{ours(9), ours(10), from(agentID, 11, 9)}, []int{11}},
 		"reply to its own reply":    {list{ours(10), from(agentID, 11, 10), ours(12), from(agentID, 13, 11)}, []int{11, 13}},
 		"service message":           {list{ours(10), pin, from(agentID, 12, 0)}, []int{12}},
 		"quote from another chat":   {list{ours(10), quote}, []int{11}},
@@ -134,7 +135,7 @@ func (s *server) testHistory(t *testing.T) {
 	}
 	t.Run("others in a group", func(t *testing.T) {
 		w := &world{messages: list{ours(10), from(strangerID, 11, 10), from(agentID, 12, 11), from(agentID, 13, 0)}}
-		equal(t, "outcome", s.drive(t.Context(), w, historyOf(supergroup, "10")), replies(13))
+		equal(t, "outcome", s.drive(t.Context(), w, historyOf(supergroup, "10")), replies(12, 13))
 		equal[tg.InputPeerClass](t, "peer", w.read, &tg.InputPeerChannel{ChannelID: 90, AccessHash: 900})
 	})
 	t.Run("no sender in a direct chat", func(t *testing.T) {
