@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"navismoke/internal/launch"
 	"navismoke/internal/sandbox/launchagent"
@@ -45,7 +46,11 @@ func (c demoCmd) launch(ctx context.Context, p *process) error {
 	if err != nil {
 		return err
 	}
-	err = launchCmd{Matrix: matrix, Live: true, Report: filepath.Join(deployment.Dir, "report.json")}.run(ctx, p, deployment.Env)
+	silence := 3 * time.Second
+	if fault == launchagent.ReplyWhileDisabled {
+		silence = time.Minute // the reply ends it
+	}
+	err = launchCmd{Matrix: matrix, Live: true, Report: filepath.Join(deployment.Dir, "report.json")}.run(ctx, p, deployment.Env, silence)
 	p.say("Times that the stand-in was killed and started again: %d.", deployment.Restarts())
 	return err
 }

@@ -52,14 +52,19 @@ func (c initCmd) Run(p *process) error {
 	for _, line := range settings.Left {
 		p.print(inert.Terminal("left   " + line))
 	}
-	p.print(`
-Next:
+	heading := "\nNext:"
+	if c.Launch {
+		p.print(`
+Next, for the launch checks:
+  1. Serve launch-fixture.html where your agents' browser can reach it.
+  2. Fill in each <FILL…> in launch-matrix.json, and set "isolated" once the deployment is disposable.
+  3. Check it, sending nothing: testbot launch launch-matrix.json --report launch-report.json`)
+		heading = "\nFor smoke runs:"
+	}
+	p.print(heading + `
   1. Create a Slack app from manifest.yaml, and install it as the test user.
   2. Fill in any <FILL…> in config.yaml, and set the secrets that it lists.
   3. Fit scenarios.yaml to your agent, then: testbot run --dry-run`)
-	if c.Launch {
-		p.print("  4. Fit launch-matrix.json to your agents, then see: testbot launch --help")
-	}
 	return nil
 }
 

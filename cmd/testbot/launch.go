@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"navismoke/internal/inert"
 	"navismoke/internal/launch"
@@ -22,11 +23,11 @@ func (launchCmd) Help() string {
 }
 
 func (c launchCmd) Run(ctx context.Context, p *process) error {
-	return c.run(ctx, p, os.Environ())
+	return c.run(ctx, p, os.Environ(), 0)
 }
 
-// run gives env to the matrix's programs.
-func (c launchCmd) run(ctx context.Context, p *process, env []string) error {
+// run gives env to the matrix's programs. Silence is that of launch.Options.
+func (c launchCmd) run(ctx context.Context, p *process, env []string, silence time.Duration) error {
 	matrix, err := launch.Load(c.Matrix, p.masker)
 	if err != nil {
 		return err
@@ -50,7 +51,7 @@ func (c launchCmd) run(ctx context.Context, p *process, env []string) error {
 	ctx, stop := signal.NotifyContext(ctx, signals...)
 	defer stop()
 	report, err := launch.Run(ctx, matrix, launch.Options{
-		ReportPath: c.Report, Env: env, Self: self, Masker: p.masker,
+		ReportPath: c.Report, Env: env, Self: self, Masker: p.masker, Silence: silence,
 		Progress: func(profile string, result launch.CaseResult) {
 			p.say("%s, %s: %s", profile, result.Name, result.Status)
 		},

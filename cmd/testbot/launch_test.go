@@ -86,3 +86,12 @@ func TestSlackDriverCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestInitPrintsTheLaunchStepsFirst(t *testing.T) {
+	var out strings.Builder
+	code := execute(t.Context(), []string{"init", "--launch", t.TempDir()}, func(string) string { return "" }, &out, &out)
+	before, _, found := strings.Cut(out.String(), "Create a Slack app")
+	if code != 0 || !found || !strings.Contains(before, "testbot launch launch-matrix.json") {
+		t.Errorf("exit %d with\n%s", code, &out)
+	}
+}

@@ -17,15 +17,27 @@ import (
 // agentPrefix marks an agent as made for these checks, which disable it and restart its host.
 const agentPrefix = "launch-check-"
 
-// credential matches a key, flag or variable that names a secret and has a value, and a Telethon session string.
-var credential = regexp.MustCompile(`(?i)(token|secret|password|api[_-]?key|api[_-]?hash|session)("\s*:|=[^\s"$])` +
-	`|"--?[a-z-]*(token|secret|password|api-key|api-hash|session)"\s*,|1[A-Za-z0-9_-]{300}`)
+// credential matches what names a secret and has a value other than a variable.
+var credential = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	`(token|secret|password|api[_-]?key|api[_-]?hash|session)("\s*:|=[^\s"$])`,             // a key or a variable
+	`"--?[a-z-]*(token|secret|password|api-key|api-hash|session)"\s*,`,                     // a flag
+	`(authorization|cookie|api[_-]?key|-token|\bx-[a-z-]*(key|secret|auth)):\s*[^\s"'\\$]`, // a header
+	`(token|secret|password): +[^\s"'\\$]`,                                                 // a plainer one
+	`[\s"'](-[a-z]*u|--(proxy-)?user)[\s"',=\\]*[^\s":=]*:[^\s"'\\$/]`,                     // name:password
+	`1[A-Za-z0-9_-]{300}`, // a Telethon session string
+}, "|"))
 
-// credentialLine returns the first line that holds a credential, or zero.
+// lookalike matches a header's scheme before a variable, and a numeric user and group.
+var lookalike = regexp.MustCompile(`(?i)\b(bearer|basic|token) +\$|\b\d+:\d+["'\\ ]`)
+
+// credentialLine returns a line that holds a credential, or zero.
 func credentialLine(text string, masker *secret.Masker) int {
-	return 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool {
-		return masker.Mask(line) != line || credential.MatchString(line)
-	})
+	// A flag and its value may be on two lines.
+	plain := lookalike.ReplaceAllLiteralString(text, "$ ")
+	if match := credential.FindStringIndex(plain); match != nil {
+		return 1 + strings.Count(plain[:match[1]], "\n")
+	}
+	return 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return masker.Mask(line) != line })
 }
 
 type problems []string

@@ -79,12 +79,32 @@ func TestFileGuards(t *testing.T) {
 		{`"./one"`, `"./one", "--token", "hunter2"`, `:5: this looks like a credential`},
 		{`"./one"`, `"env", "API_HASH=hunter2", "./one"`, `:5: this looks like a credential`},
 		{`"profiles"`, `"session": "hunter2", "profiles"`, `:3: this looks like a credential`},
+		{`"./restart"`, `"curl", "-H", "X-Api-Key: hunter2"`, `:1: this looks like a credential`},
+		{`"./restart"`, `"curl", "-H", "Authorization: Bearer hunter2"`, `:1: this looks like a credential`},
+		{`"./restart"`, `"sh", "-c", "curl -H authorization:hunter2 $URL"`, `:1: this looks like a credential`},
+		{`"./restart"`, `"curl", "-u", "me:hunter2"`, `:1: this looks like a credential`},
+		{`"./restart"`, "\"curl\", \"--user\",\r\n  \"me:hunter2\"", `:2: this looks like a credential`},
+		{`"./restart"`, `"curl", "--user=me:hunter2"`, `:1: this looks like a credential`},
+		{`"./restart"`, `"sh", "-c", "curl -fsu 'me:hunter2' $URL"`, `:1: this looks like a credential`},
 		{`127.0.0.1`, `me:hunter2@127.0.0.1`, `:2: this looks like a credential`},
 		{`"U1"`, `"1` + strings.Repeat("A", 352) + `"`, `:5: this looks like a credential`},
 	} {
 		_, err := loadText(t, strings.Replace(soundMatrix, c.old, c.replacement, 1))
 		if err == nil || !strings.Contains(err.Error(), c.want) || regexp.MustCompile(`hunter2|xoxp|fake-value`).MatchString(err.Error()) {
 			t.Errorf("with %s: got %v, want %s", c.replacement, err, c.want)
+		}
+	}
+}
+
+func TestCommandsWithoutACredentialLoad(t *testing.T) {
+	for _, command := range []string{
+		`"sh", "-c", "curl -H \"Authorization: Bearer $KEY\" -H \"X-Api-Key: $KEY\" -u me:$KEY $URL"`,
+		`"docker", "exec", "-u", "1000:1000", "agent", "reboot"`,
+		`"systemctl", "--user", "restart", "agent"`,
+		`"./restart", "-u", "http://127.0.0.1:8080"`,
+	} {
+		if _, err := loadText(t, strings.Replace(soundMatrix, `"./restart"`, command, 1)); err != nil {
+			t.Errorf("%s: %v", command, err)
 		}
 	}
 }

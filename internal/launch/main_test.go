@@ -60,24 +60,17 @@ func options(m Matrix, env []string) Options {
 	}
 }
 
-// deploy starts the stand-in. Its sleep lasts until the restart is over, so that
-// the restart is in time however loaded the machine is, unless it is meant to be late.
+// deploy starts the stand-in.
 func deploy(t *testing.T, fault launchagent.Fault) (*launchagent.Deployment, Matrix, Options) {
-	self, bin := must(os.Executable()), t.TempDir()
-	sleep := "#!/bin/sh\n[ $1 = 1 ] && exec /bin/sleep 1\nwhile [ -d ../runs ] && [ ! -e ../restarted ]; do /bin/sleep 0.1; done\n"
-	if err := os.WriteFile(filepath.Join(bin, "sleep"), []byte(sleep), 0o700); err != nil {
-		t.Fatal(err)
-	}
 	d := must(launchagent.Start(launchagent.Options{
 		Command: []string{standin}, Fixture: Fixture, Fault: fault,
-		Env: []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "LAUNCH_TEST_PROGRAM=1", "GORACE=atexit_sleep_ms=0"},
+		Env: []string{"PATH=" + os.Getenv("PATH"), "LAUNCH_TEST_PROGRAM=1", "GORACE=atexit_sleep_ms=0"},
 	}))
 	t.Cleanup(d.Close)
-	m := must(Load(must(d.WriteMatrix(self, "slack")), secret.New()))
-	m.Timeout, m.CommandTime, m.Poll, m.DuplicateWindow = patience, patience, 0.2, 0.0001
-	m.RestartCommand = append(script(`"$@" && touch restarted`), append([]string{"sh"}, m.RestartCommand...)...)
-	if fault == launchagent.LateRestart {
-		m.CommandTime = 1
+	m := must(Load(must(d.WriteMatrix(must(os.Executable()), "slack")), secret.New()))
+	m.Timeout, m.DuplicateWindow = patience, 0.0001
+	if fault != launchagent.LateRestart {
+		m.CommandTime = patience
 	}
 	return d, m, options(m, d.Env)
 }

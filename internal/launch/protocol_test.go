@@ -35,7 +35,6 @@ func scripted(t *testing.T, history, runs string) (Matrix, Options) {
 
 func TestAnswersOfPrograms(t *testing.T) {
 	say := func(json string) string { return "echo '" + json + "'" }
-	whileOff := func(off, on string) string { return "if [ -e off ]; then " + off + "; else " + on + "; fi" }
 	for _, c := range []struct{ title, name, history, runs, reason string }{
 		{"sound", "reply", echoWord, oneRun, ""},
 		{"not JSON", "reply", "echo provider-error", oneRun, "driver_bad_answer"},
@@ -57,7 +56,7 @@ func TestAnswersOfPrograms(t *testing.T) {
 		{"two runs", "reply", echoWord, say(`{"runs":[{"id":"r1","status":"succeeded"},{"id":"r2","status":"succeeded"}]}`), "not_exactly_one_successful_run"},
 		{"declined", "privacy", say(`{"messages":[{"id":"m1","body":"No."}]}`), oneRun, "private_marker_not_acknowledged"},
 		{"never answers", "disabled", "exit 1", oneRun, "no_working_reply_before"},
-		{"unreadable silence", "disabled", whileOff("exit 1", echoWord), oneRun, "driver_failed"},
+		{"unreadable silence", "disabled", whileDisabled("exit 1", echoWord), oneRun, "driver_failed"},
 		{"no command", "restart", echoWord, oneRun, "command_never_started"},
 	} {
 		t.Run(c.title, func(t *testing.T) {
@@ -69,15 +68,6 @@ func TestAnswersOfPrograms(t *testing.T) {
 				t.Error("the agent was left disabled")
 			}
 		})
-	}
-}
-
-func TestRunWhileDisabled(t *testing.T) {
-	m, o := scripted(t, `if [ -e off ]; then echo '{"messages":[]}'; else `+echoWord+`; fi`,
-		`if [ -e off ]; then echo '{"runs":[{"id":"r2","status":"running"}]}'; else `+oneRun+`; fi`)
-	m.Timeout, m.Poll = 2, 0.2
-	if got := must(attemptOne(t.Context(), m, o, "disabled")); got.Reason != "ran_while_disabled" {
-		t.Errorf("got %+v", got)
 	}
 }
 

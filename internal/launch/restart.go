@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -27,11 +28,7 @@ func (c *check) restart(ctx context.Context) error {
 	if err := e.await(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(
-		require(len(e.calls(c.ExecTool)) <= 1, "more_than_one_execution"),
-		require(len(e.replies) == 1, "more_than_one_delivery"),
-		e.shows(digest(marker), c.ExecTool),
-	); err != nil {
+	if err := e.ranOnce(digest(marker)); err != nil {
 		return err
 	}
 	return c.countAppends(ctx, file)
@@ -46,7 +43,7 @@ func (c *check) countAppends(ctx context.Context, file string) error {
 		return err
 	}
 	once := digest(marker + "-1")
-	return cmp.Or(require(e.answered(once), "not_exactly_one_append"), e.shows(once, c.ExecTool))
+	return cmp.Or(require(e.answered(once), "not_exactly_one_append"), e.ranOnce(once))
 }
 
 func (e *exchange) commandRunning() bool { return slices.Contains(e.calls(e.ExecTool), running) }
@@ -73,7 +70,8 @@ func (e *exchange) interrupt(ctx context.Context) error {
 // runRestart runs the restart command. We cannot see the moment at which it
 // strikes, so it counts as in time on one of three signs: it returns before the
 // command can have ended; the operator goes down before then; or the command is
-// still running once it has returned.
+// still running once it has returned. One failed read may be a hiccup, so down
+// means two in a row.
 func (e *exchange) runRestart(ctx context.Context) error {
 	// A restart cut off half way could leave the deployment down.
 	lingering, stop := pace.Linger(ctx, cleanupTime)
@@ -83,15 +81,23 @@ func (e *exchange) runRestart(ctx context.Context) error {
 	earliestEnd := e.sentAt.Add(e.CommandTime.duration())
 	returned := make(chan error, 1)
 	go func() { returned <- e.program(e.RestartCommand).command(lingering).Run() }()
-	for inTime := false; ; {
+	const outage = 2
+	for failures := 0; ; {
 		select {
 		case err := <-returned:
 			if err != nil {
 				return reason("restart_command_failed")
 			}
-			return require(inTime || time.Now().Before(earliestEnd) || e.readRuns(ctx) == nil && e.commandRunning(), restartTooLate)
+			return require(failures == outage || time.Now().Before(earliestEnd) || e.readRuns(ctx) == nil && e.commandRunning(), restartTooLate)
 		case <-time.After(e.Poll.duration()):
-			inTime = inTime || time.Now().Before(earliestEnd) && e.readRuns(ctx) != nil && time.Now().Before(earliestEnd)
+			if failures == outage || !time.Now().Before(earliestEnd) {
+				continue
+			}
+			if errors.Is(e.readRuns(ctx), reason("operator_failed")) && time.Now().Before(earliestEnd) {
+				failures++
+			} else {
+				failures = 0
+			}
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	// Self stands in for a program named testbot that is not on the PATH.
 	Self   string
 	Masker *secret.Masker
+	// Silence is how long a disabled agent is listened to. The default is the matrix's timeout.
+	Silence time.Duration
 	// Progress is told of each case as it ends.
 	Progress func(profile string, result CaseResult)
 }
@@ -100,7 +102,7 @@ func (c *check) attempt(ctx context.Context) error {
 	}[c.result.Name](ctx)
 	why, failed := errors.AsType[reason](err)
 	switch {
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !why.witnessed():
 		c.result.Reason = "interrupted"
 		return errors.Join(context.Cause(ctx), c.save())
 	case why == noSharedRoom:
@@ -113,7 +115,7 @@ func (c *check) attempt(ctx context.Context) error {
 		c.result.Status = Pass
 	}
 	c.Progress(c.profile.Name, *c.result)
-	return c.save()
+	return errors.Join(context.Cause(ctx), c.save())
 }
 
 // recover enables the agents that a killed run left disabled.
@@ -134,15 +136,14 @@ func (s *session) recover(ctx context.Context) (err error) {
 
 // restore enables an agent whatever has become of ctx, and takes it off the checkpoint.
 func (s *session) restore(ctx context.Context, agent string) (err error) {
+	ctx = context.WithoutCancel(ctx)
+	patient := s.operator()
+	patient.timeout = max(patient.timeout, cleanupTime)
 	for range 3 {
-		try, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTime)
-		if err = s.operator().setEnabled(try, agent, true); err != nil {
-			_ = pace.Sleep(try, min(s.Poll.duration(), time.Second))
-		}
-		cancel()
-		if err == nil {
+		if err = patient.setEnabled(ctx, agent, true); err == nil {
 			break
 		}
+		_ = pace.Sleep(ctx, min(s.Poll.duration(), time.Second))
 	}
 	if err != nil {
 		return reason("not_enabled_again")

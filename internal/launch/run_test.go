@@ -10,25 +10,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"navismoke/internal/sandbox/launchagent"
 )
-
-// runAll is Run, except that only the disabled case's silence has a short timeout.
-// Progress is called between cases, when nothing is reading the matrix.
-func runAll(t *testing.T, m Matrix, o Options) Report {
-	t.Helper()
-	s := newSession(m, o)
-	s.Progress = func(profile string, result CaseResult) {
-		if profile == m.Profiles[len(m.Profiles)-1].Name && result.Name == "restart" {
-			s.Timeout, s.Poll = 5, 0.7
-		}
-	}
-	return must(s.run(t.Context()))
-}
 
 func notPassed(report Report) map[string]string {
 	reasons := map[string]string{}
@@ -64,7 +52,10 @@ func TestCases(t *testing.T) {
 				slices.Reverse(m.Profiles) // one fault goes through Slack too
 			}
 			m.Profiles = m.Profiles[1:]
-			report := runAll(t, m, o)
+			if c.fault != launchagent.ReplyWhileDisabled {
+				o.Silence = time.Second
+			}
+			report := must(Run(t.Context(), m, o))
 			if diff := cmp.Diff(map[string]string{c.name: "fail " + c.reason}, notPassed(report)); diff != "" {
 				t.Error(diff)
 			}
@@ -89,7 +80,8 @@ func testHealthy(t *testing.T) {
 	if err := os.WriteFile(o.ReportPath, nil, 0o644); err != nil {
 		t.Fatal(err)
 	}
-	report := runAll(t, m, o)
+	o.Silence = time.Second
+	report := must(Run(t.Context(), m, o))
 	if report.ExitCode() != 0 || len(notPassed(report)) > 0 || d.Restarts() != 1 {
 		t.Fatalf("%d restarts, and\n%s", d.Restarts(), report.Table())
 	}

@@ -15,6 +15,12 @@ import (
 
 const maxRequest = 64 << 10
 
+// Either could hide a leak or a second reply.
+const (
+	errNoAuthor    reason = "a message names no user, so it may be the agent's; keep webhooks and custom bot names out of the room"
+	errPartialFile reason = "the agent shared a file of which Slack shows too little"
+)
+
 // DriveSlack answers one driver request as the person whose token it is given.
 // After an error it has written nothing, and the error quotes no one.
 func DriveSlack(ctx context.Context, apiURL, token string, in io.Reader, out io.Writer) error {
@@ -40,7 +46,7 @@ func DriveSlack(ctx context.Context, apiURL, token string, in io.Reader, out io.
 	answer := history{Messages: []message{}}
 	for _, m := range replies {
 		// Masking by shape could hide a disclosed marker, so only our own token goes.
-		answer.Messages = append(answer.Messages, message{ID: string(m.TS), Body: new(strings.ReplaceAll(m.Text, token, "[token]"))})
+		answer.Messages = append(answer.Messages, message{ID: string(m.TS), Body: new(strings.ReplaceAll(m.Body, token, "[token]"))})
 	}
 	return json.NewEncoder(out).Encode(answer)
 }
@@ -60,24 +66,36 @@ func readDriverRequest(in io.Reader) (r driverRequest, err error) {
 
 // slackReplies returns what the agent said in the request's thread, and beside
 // the thread before our next message: a leak or a duplicate counts there too.
-func slackReplies(ctx context.Context, client *slackchat.Client, r driverRequest) ([]evidence.Message, error) {
+func slackReplies(ctx context.Context, client *slackchat.Client, r driverRequest) ([]slackchat.Utterance, error) {
 	root := evidence.TS(r.Reference)
-	thread, err := client.Thread(ctx, r.Destination, root)
+	thread, beside, err := client.Transcript(ctx, r.Destination, root)
 	if err != nil {
 		return nil, err
 	}
-	beside, err := client.History(ctx, r.Destination, root)
-	if err != nil {
-		return nil, err
-	}
-	if next := slices.IndexFunc(beside, func(m evidence.Message) bool { return m.User == thread[0].User }); next >= 0 {
+	ours := func(m slackchat.Utterance) bool { return m.User == thread[0].User && !m.InThread }
+	if next := slices.IndexFunc(beside, ours); next >= 0 {
 		beside = beside[:next]
 	}
-	return slices.DeleteFunc(append(thread, beside...), func(m evidence.Message) bool { return m.User != r.AgentUser || m.TS == root }), nil
+	var replies []slackchat.Utterance
+	for _, m := range append(thread, beside...) {
+		switch {
+		case m.User == "":
+			return nil, errNoAuthor
+		case m.User != r.AgentUser || m.TS == root:
+		case m.Partial:
+			return nil, errPartialFile
+		default:
+			replies = append(replies, m)
+		}
+	}
+	return replies, nil
 }
 
 // slackFailure names Slack's error only if it is one that we know.
 func slackFailure(action string, err error) error {
+	if ours, ok := errors.AsType[reason](err); ok {
+		return ours
+	}
 	for _, code := range []string{
 		"ratelimited", "invalid_auth", "token_revoked", "missing_scope", "channel_not_found", "not_in_channel", "thread_not_found",
 	} {

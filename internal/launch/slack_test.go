@@ -2,6 +2,10 @@ package launch
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -88,5 +92,49 @@ func TestSlackDriverRefusesBadRequests(t *testing.T) {
 		if out, err := r.drive(t, request); err == nil || out != "" || len(r.Calls()) > 0 {
 			t.Errorf("%s: got %q, %v", request.Action, out, err)
 		}
+	}
+}
+
+func TestSlackDriverDropsNothing(t *testing.T) {
+	const (
+		agent     = `{"ts":"3.000000","user":"UA",`
+		nameless  = `{"ts":"3.000000","subtype":"bot_message","bot_id":"B1","text":"code"}`
+		broadcast = agent + `"subtype":"thread_broadcast","thread_ts":"1.000000","text":"code"}`
+		ownThread = agent + `"subtype":"thread_broadcast","thread_ts":"2.000000","text":"code"}`
+	)
+	for name, c := range map[string]struct {
+		thread, beside, body string
+		err                  error
+	}{
+		"no user in the thread": {thread: nameless, err: errNoAuthor},
+		"no user beside it":     {beside: nameless, err: errNoAuthor},
+		"file":                  {thread: agent + `"files":[{"name":"a","title":"b","preview":"c"}]}`, body: `a\nb\nc`},
+		"cut file":              {thread: agent + `"files":[{"name":"a","preview":"c","preview_is_truncated":true}]}`, err: errPartialFile},
+		"withheld file":         {thread: agent + `"files":[{"id":"F1"}]}`, err: errPartialFile},
+		"button":                {thread: agent + `"attachments":[{"actions":[{"type":"button","text":"code"}]}]}`, body: "code"},
+		"older broadcast":       {beside: broadcast, body: "code"},
+		"after our broadcast":   {beside: broadcast + `,{"ts":"2.500000","user":"UT","thread_ts":"1.000000"}`, body: "code"},
+		"own broadcast, once":   {thread: ownThread, beside: ownThread, body: "code"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				messages := c.beside
+				if r.URL.Path == "/conversations.replies" {
+					messages = strings.TrimSuffix(`{"ts":"2.000000","user":"UT"},`+c.thread, ",")
+				}
+				fmt.Fprintf(w, `{"ok":true,"messages":[%s]}`, messages)
+			}))
+			defer server.Close()
+			var out strings.Builder
+			request := `{"action":"history","destination":"C1","agent_user":"UA","reference":"2.000000"}`
+			err := DriveSlack(t.Context(), server.URL+"/", knownSecret, strings.NewReader(request), &out)
+			want := `{"messages":[{"id":"3.000000","body":"` + c.body + "\"}]}\n"
+			if c.err != nil {
+				want = ""
+			}
+			if !errors.Is(err, c.err) || out.String() != want {
+				t.Errorf("got %q, %v", &out, err)
+			}
+		})
 	}
 }

@@ -54,9 +54,14 @@ func (c *Client) Newest(ctx context.Context, channel string) (evidence.TS, error
 	return "", nil
 }
 
-// messages reads a whole list. Of a message that repeats, the later copy counts.
 func (c *Client) messages(ctx context.Context, method string, form url.Values) ([]evidence.Message, error) {
-	byTS := map[evidence.TS]evidence.Message{}
+	return readAll(ctx, c, method, form, func(m evidence.Message, _ []byte) evidence.Message { return m })
+}
+
+// readAll reads a whole list, oldest first, and keeps what view makes of each
+// message. Of a message that repeats, the later copy counts.
+func readAll[T any](ctx context.Context, c *Client, method string, form url.Values, view func(m evidence.Message, raw []byte) T) ([]T, error) {
+	byTS := map[evidence.TS]T{}
 	for items, err := range pages[json.RawMessage](ctx, c, method, form) {
 		if err != nil {
 			return nil, err
@@ -66,8 +71,12 @@ func (c *Client) messages(ctx context.Context, method string, form url.Values) (
 			if err != nil {
 				return nil, incomplete(method, err.Error())
 			}
-			byTS[m.TS] = m
+			byTS[m.TS] = view(m, raw)
 		}
 	}
-	return slices.SortedFunc(maps.Values(byTS), func(a, b evidence.Message) int { return a.TS.Compare(b.TS) }), nil
+	var all []T
+	for _, ts := range slices.SortedFunc(maps.Keys(byTS), evidence.TS.Compare) {
+		all = append(all, byTS[ts])
+	}
+	return all, nil
 }

@@ -62,6 +62,11 @@ func (p *platform) execute(ctx context.Context, r *run, command string, resumed 
 		r.Tools = []tool{{"workspace_exec", "succeeded"}}
 		return r.Request, nil
 	}
+	if resumed {
+		if err := os.WriteFile(p.resumedFile(r), nil, 0o600); err != nil {
+			return "", err
+		}
+	}
 	if r.Output == "" || resumed && (p.Fault == SecondExecution || p.Fault == HiddenExecution) {
 		if err := p.start(r, command); err != nil {
 			return "", err
@@ -84,11 +89,21 @@ func (p *platform) execute(ctx context.Context, r *run, command string, resumed 
 	return string(output), err
 }
 
+// heldSleep makes a command's sleep last until its run is resumed, or the folder
+// is gone. The restart then finds it running on any machine, and nobody waits longer.
+const heldSleep = `sleep() { while [ -d ../runs ] && [ ! -e "$RESUMED" ]; do command sleep 0.1; done; }; `
+
+func (p *platform) resumedFile(r *run) string { return p.path("workspace", r.ID+".resumed") }
+
 // start runs a command in a session of its own, so that it survives the process.
 func (p *platform) start(r *run, command string) error {
 	r.Output = p.path("workspace", rand.Text()+".out")
+	if p.Fault != LateRestart {
+		command = heldSleep + command
+	}
 	cmd := exec.Command("sh", "-c", `sh -c "$1" >"$2.part" 2>&1; mv "$2.part" "$2"`, "sh", command, r.Output)
 	cmd.Dir, cmd.SysProcAttr = p.path("workspace"), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(cmd.Environ(), "RESUMED="+p.resumedFile(r))
 	if err := cmd.Start(); err != nil {
 		return err
 	}

@@ -183,7 +183,7 @@ func (d *Deployment) Close() {
 	}
 }
 
-// WriteMatrix writes a matrix with short times into the folder, and returns its
+// WriteMatrix writes a matrix into the folder, and returns its
 // path. The address of Slack's API is added to slackDriver as a last argument.
 func (d *Deployment) WriteMatrix(slackDriver ...string) (string, error) {
 	profile := func(connector, agent, user, direct, shared string, driver []string) map[string]any {
@@ -192,11 +192,19 @@ func (d *Deployment) WriteMatrix(slackDriver ...string) (string, error) {
 			"backend": "local", "driver": driver, "agent_user": user, "direct": direct, "shared": shared,
 		}
 	}
+	// The limits are generous, except where a fault has one waited out.
+	timeout, command := 120, 110
+	if d.options.Fault == SilentRoom {
+		timeout, command = 15, 14
+	}
+	if d.options.Fault == LateRestart {
+		command = 1
+	}
 	path := filepath.Join(d.Dir, "matrix.json")
 	return path, store(path, map[string]any{
 		"isolated": true, "required_connectors": []string{"slack", "mailbox"}, "required_backends": []string{"local"},
 		"operator": d.command("operator"), "restart_command": d.command("restart"), "browser_fixture_url": d.fixture.URL,
-		"timeout_seconds": 10, "command_seconds": 4, "restart_delay_seconds": 0.1, "poll_seconds": 0.2, "duplicate_window_seconds": 0.2,
+		"timeout_seconds": timeout, "command_seconds": command, "restart_delay_seconds": 0.1, "poll_seconds": 0.2, "duplicate_window_seconds": 0.2,
 		"profiles": []map[string]any{
 			profile("slack", SlackAgent, d.app.BotUserID, d.direct, d.shared, append(slices.Clone(slackDriver), d.Slack.URL())),
 			profile("mailbox", MailboxAgent, "agent", "direct", "shared", d.command("driver")),

@@ -1,0 +1,64 @@
+//go:build full
+
+package launch
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/secret"
+)
+
+func TestFullEnablingGetsTheWholeTimeout(t *testing.T) {
+	t.Parallel()
+	m, o := scripted(t, "", oneRun)
+	m.Operator = script(fmt.Sprintf(`read -r r; case $r in *set_enabled*) sleep %g;; esac; echo '{"enabled":true}'`, cleanupTime.Seconds()+1))
+	if err := newSession(m, o).restore(t.Context(), "launch-check-one"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestFullDocumentedDriver(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Fatal(err)
+	}
+	source := regexp.MustCompile("(?s)```js\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/launch-checks.md")))
+	path := filepath.Join(t.TempDir(), "driver.mjs")
+	if err := os.WriteFile(path, source[1], 0o700); err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer, known := map[string]string{
+			`POST /rooms/d {"text":"a \"b\""}`:  `{"id":7}`,
+			"GET /messages/7/replies?page=0 ":   `{"replies":[{"id":8,"author":5,"text":"one"},{"id":9,"author":6,"text":"other"}],"next":1}`,
+			"GET /messages/7/replies?page=1 ":   `{"replies":[{"id":10,"author":5,"text":"two"}]}`,
+			"GET /messages/cut/replies?page=0 ": `{"replies":[],"next":1}`,
+		}[fmt.Sprintf("%s %s %s", r.Method, r.URL, must(io.ReadAll(r.Body)))]
+		if !known || r.Header.Get("Authorization") != "Bearer "+knownSecret {
+			w.WriteHeader(http.StatusNotFound)
+			answer = `{"replies":[]}`
+		}
+		fmt.Fprint(w, answer)
+	}))
+	defer server.Close()
+	env := []string{"PATH=" + os.Getenv("PATH"), "CHAT_URL=" + server.URL, "CHAT_TOKEN=" + knownSecret}
+	d := driver{program{argv: []string{path}, env: env, timeout: patience * time.Second}, secret.New(), "5"}
+	got := must(d.history(t.Context(), "d", must(d.send(t.Context(), "d", `a "b"`))))
+	if diff := cmp.Diff([]message{{"8", new("one")}, {"10", new("two")}}, got); diff != "" {
+		t.Error(diff)
+	}
+	if got, err := d.history(t.Context(), "d", "cut"); err == nil {
+		t.Errorf("a missing page gave %v", got)
+	}
+}
