@@ -231,13 +231,6 @@ func TestARunContinuesFromAnyPointAndSendsNothingTwice(t *testing.T) {
 		inWorld(t, func(w *world) {
 			ctx, crash := context.WithCancel(w.t.Context())
 			defer crash()
-			w.onSend = func(_ int, post func()) error {
-				if ctx.Err() != nil {
-					return errOutage
-				}
-				post()
-				return nil
-			}
 			stored := 0
 			w.onEvent = func(record.Event) (err error) {
 				w.with(func() {
@@ -250,7 +243,7 @@ func TestARunContinuesFromAnyPointAndSendsNothingTwice(t *testing.T) {
 			_, journal := w.begin(plan("A", "B<A", "C<B", "D"))
 			more = w.runner().Run(ctx, journal) != nil
 
-			w.onSend, w.onEvent = nil, nil
+			w.onEvent = nil
 			run := &record.Run{}
 			for _, e := range w.journalled {
 				run.Apply(e)
