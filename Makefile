@@ -6,7 +6,7 @@ TELEGRAM = cmd/testbot-telegram
 RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # Some tests build the binary, which Go's test cache cannot see.
-TEST = go test -count=1
+TEST = GORACE=atexit_sleep_ms=0 go test -count=1
 
 .PHONY: build demo test test-full interop chaos bench dist lint postgres
 
@@ -16,14 +16,15 @@ build:
 demo: postgres build
 	bin/testbot demo
 
+# Many tests mostly wait, so several packages run at once even on two cores.
 test: postgres
 	$(if $(RACE),,@echo "No C compiler: testing without the race detector.")
-	$(TEST) $(RACE) ./...
+	$(TEST) -p 4 $(RACE) ./...
 
 # The slow suites are the tests named TestFull*, behind the build tag "full".
 # They need Chromium, Node and PgBouncer.
 test-full: postgres
-	$(TEST) -tags full -timeout 40m -run '^TestFull' $$(grep -rl --include='*_test.go' '^func TestFull' . | xargs -n1 dirname | sort -u)
+	$(TEST) -p 1 -tags full -timeout 40m -run '^TestFull' $$(grep -rl --include='*_test.go' '^func TestFull' . | xargs -n1 dirname | sort -u)
 	cd $(TELEGRAM) && $(TEST) ./...
 
 interop: postgres
@@ -33,7 +34,7 @@ chaos: postgres
 	$(TEST) -tags full -timeout 40m -v -run '^TestFullChaos$$' ./internal/trial/chaos -runs 200
 
 bench: postgres
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
+	go test -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
 
 dist:
 	sh scripts/dist.sh $(VERSION)

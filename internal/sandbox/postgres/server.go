@@ -96,7 +96,7 @@ func (s *Server) initdb(ctx context.Context) error {
 		return err
 	}
 	out, err := s.command(ctx, s.program("initdb"), "--pgdata=data", "--username="+owner, "--pwfile=password",
-		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
+		"--auth=password", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("initdb: %w: %s", err, bytes.TrimSpace(out))
 	}

@@ -1,3 +1,5 @@
+//go:build full
+
 // Package bench measures the real binary against the sandbox, and prints the
 // table of docs/performance.md. A missed target is printed as such. A benchmark
 // fails only if a run that it measured did not pass.
