@@ -20,7 +20,7 @@ import (
 )
 
 // scale is how much faster than real time BenchmarkWallTime runs.
-const scale = 10
+const scale = 4
 
 func BenchmarkWallTime(b *testing.B) {
 	const naviNeeds = 150 * time.Second / scale
