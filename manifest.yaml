@@ -26,6 +26,7 @@ oauth_config:
       - files:write
       - groups:history
       - groups:read
+      - im:history
       - reactions:read
       - reactions:write
       - users:read

@@ -109,6 +109,8 @@ func useEverything(t *testing.T, app slacksim.App) error {
 	r.expect("User", user == User{ID: r.person, Name: "tess"}, err)
 	dm, err := r.bot.Post(t.Context(), r.person, "", "report")
 	r.expect("Post to a user", dm.Channel == slack.DM(r.person, in.BotUserID), err)
+	sentByDM, err := r.bot.History(t.Context(), dm.Channel, "")
+	r.expect("History of a DM", len(sentByDM) == 1, err)
 
 	public := slack.AddChannel("open", r.person, r.navi, in.BotUserID)
 	private := slack.AddPrivateChannel("closed", r.person, r.navi, in.BotUserID)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"navismoke/internal/evidence"
@@ -56,7 +55,7 @@ func (s *Suite) postReport(ctx context.Context, run *record.Run, resumed bool) (
 	main, thread := report.Slack(run)
 	where := lookoutFor(run)
 	if resumed {
-		if post, err = s.search(ctx, where, main); err != nil && !where.private(s) {
+		if post, err = s.search(ctx, where, main); err != nil && !unreadable(err) {
 			return post, fmt.Errorf("look for the report from before the restart: %w", err)
 		}
 	}
@@ -99,8 +98,8 @@ func (l lookout) in(s *Suite) string {
 	return l.channel
 }
 
-// private reports a direct message, which the bot has no scope to read.
-func (l lookout) private(s *Suite) bool { return strings.ContainsAny(l.in(s)[:1], "DUW") }
+// unreadable reports a conversation that the bot will never be able to read, such as a DM without the scope for it.
+func unreadable(err error) bool { return slackchat.HasCode(err, "missing_scope", "channel_not_found") }
 
 // Say posts one message in the report channel, or in the thread of a post.
 func (s *Suite) Say(ctx context.Context, thread record.Post, text string) error {
@@ -142,7 +141,7 @@ func (s *Suite) search(ctx context.Context, where lookout, text string) (post re
 	enough := time.Now().Add(min(s.Config.Run.Grace, 2*time.Second))
 	stopped := pace.Await(ctx, nil, func() (time.Time, bool) {
 		post, err = s.find(ctx, where, text)
-		return time.Now().Add(time.Second), post.TS != "" || err == nil && time.Now().After(enough) || where.private(s)
+		return time.Now().Add(time.Second), post.TS != "" || err == nil && time.Now().After(enough) || unreadable(err)
 	})
 	return post, cmp.Or(err, stopped)
 }

@@ -202,8 +202,17 @@ func TestAReportThatCannotBePostedChangesNoVerdict(t *testing.T) {
 func TestTheReportCanBeADirectMessage(t *testing.T) {
 	r := quick(t)
 	r.Edit("config.yaml", "slack:\n", "slack:\n  report_channel: "+r.Tester+"\n")
-	r.Run(0, "run", "T-002")
-	holds(t, r.Slack.Transcript(r.Slack.DM(r.Tester, r.Bot.BotUserID)), "Finished", "1/1 passed")
+	r.Slack.OnCall(r.Bot.AppID, func(c slacksim.Call) (fault slacksim.CallFault) {
+		if strings.Contains(c.Text, "Navi smoke test") {
+			fault = slacksim.CallFault{Status: 503, AfterEffect: true}
+		}
+		return fault
+	})
+	lacks(t, r.Run(0, "run", "T-002").Stdout.String(), "could not be posted")
+	direct := r.Slack.Transcript(r.Slack.DM(r.Tester, r.Bot.BotUserID))
+	if holds(t, direct, "Finished"); strings.Count(direct, "1/1 passed") != 1 {
+		t.Errorf("want one report:\n%s", direct)
+	}
 	lacks(t, r.Slack.Transcript(r.Channel), "1/1")
 }
 
