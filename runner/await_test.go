@@ -99,6 +99,11 @@ func TestOneTurn(t *testing.T) {
 			time.Sleep(5 * sec)
 			a.stream(20*sec, evidence.StreamCompleted)
 		}, "pass", ""},
+		"check in mid-stream": {func(a *act) {
+			a.work(sec)
+			a.end(evidence.Succeeded, "success")
+			a.stream(20*sec, evidence.StreamCompleted)
+		}, "pass", ""},
 		"reply after grace": {func(a *act) {
 			a.work(sec)
 			a.end(evidence.Succeeded, "success")

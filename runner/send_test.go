@@ -174,6 +174,7 @@ func TestSendIsRepeatedOnlyAfterADefiniteRefusal(t *testing.T) {
 	}
 }
 
+// The follow-up has the same text as its parent, whose message must not be adopted for it.
 func TestAnUnconfirmedFollowUpBlocksItsSiblings(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.onSend = func(n int, post func()) error {
@@ -183,7 +184,9 @@ func TestAnUnconfirmedFollowUpBlocksItsSiblings(t *testing.T) {
 			post()
 			return nil
 		}
-		w.play(plan("A", "B<A", "C<A"), "pass error skip")
+		steps := plan("A", "B<A", "C<A")
+		steps[1].Scenario.Message = "A"
+		w.wantText(w.play(steps, "pass error skip").Turns[1].Verdict.Diverged, "no such message")
 	})
 }
 
