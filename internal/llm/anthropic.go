@@ -26,7 +26,7 @@ func (c *Client) askAnthropic(ctx context.Context, instructions, data string, sc
 	}
 	client := anthropic.NewClient(options...)
 	message, err := client.Messages.New(ctx, anthropic.MessageNewParams{
-		Model:        anthropic.Model(c.opts.Model),
+		Model:        c.opts.Model,
 		MaxTokens:    maxTokens,
 		System:       []anthropic.TextBlockParam{{Text: instructions}},
 		Messages:     []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(data))},
