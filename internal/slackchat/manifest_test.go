@@ -8,39 +8,17 @@ import (
 	"sync"
 	"testing"
 
-	"gopkg.in/yaml.v3"
-
 	"navismoke/internal/evidence"
+	"navismoke/internal/sandbox"
 	"navismoke/internal/sandbox/slacksim"
 )
 
 func manifestApp(t *testing.T) slacksim.App {
 	t.Helper()
-	var manifest struct {
-		Features struct {
-			Commands []struct{ Command string } `yaml:"slash_commands"`
-		}
-		OAuth struct {
-			Scopes struct{ Bot, User []string }
-		} `yaml:"oauth_config"`
-		Settings struct {
-			Subscriptions struct {
-				Events []string `yaml:"bot_events"`
-			} `yaml:"event_subscriptions"`
-		}
-	}
-	raw, err := os.ReadFile("../../manifest.yaml")
-	if err := errors.Join(err, yaml.Unmarshal(raw, &manifest)); err != nil {
+	raw, readErr := os.ReadFile("../../manifest.yaml")
+	app, err := sandbox.ParseManifest(raw)
+	if err := errors.Join(readErr, err); err != nil {
 		t.Fatal(err)
-	}
-	app := slacksim.App{
-		Name:       "navi-smoke",
-		BotScopes:  manifest.OAuth.Scopes.Bot,
-		UserScopes: manifest.OAuth.Scopes.User,
-		Events:     manifest.Settings.Subscriptions.Events,
-	}
-	for _, c := range manifest.Features.Commands {
-		app.Commands = append(app.Commands, c.Command)
 	}
 	return app
 }
