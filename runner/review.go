@@ -112,14 +112,19 @@ func alike(a, b evidence.Turn) bool {
 	return reflect.DeepEqual(a, b)
 }
 
+// failedInSlack reports a failure that no trace can answer for.
+func failedInSlack(verdict record.Verdict) bool {
+	layers := verdict.Layers()
+	return slices.Contains(layers, record.LayerReaction) || slices.Contains(layers, record.LayerReply)
+}
+
 // mendedByLateRows reports whether a turn failed only for want of rows that have come since.
 func (w *watch) mendedByLateRows(old record.Turn) bool {
 	was, is := old.Evidence.Tree, w.turn.Tree
 	unclean := func(trace evidence.Trace) bool {
 		return trace.Error != "" || w.Config.Trace.Statuses.Of(trace.Status) == evidence.StateFailed
 	}
-	inSlack := func(layer record.Layer) bool { return layer == record.LayerReaction || layer == record.LayerReply }
-	return !w.outOfTime() && !old.Verdict.Safety && !slices.ContainsFunc(old.Verdict.Layers(), inSlack) &&
+	return !w.outOfTime() && !old.Verdict.Safety && !failedInSlack(old.Verdict) &&
 		!slices.ContainsFunc(was, unclean) && len(is)+len(is.Calls()) > len(was)+len(was.Calls())
 }
 
@@ -129,14 +134,18 @@ func (w *watch) mendedByLateRows(old record.Turn) bool {
 func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
 	old := r.journal.Turn(w.index)
 	verdict, ok := r.verdict(ctx, r.caseOf(w.index, earlier))
+	takenBack := failedInSlack(old.Verdict) && !failedInSlack(verdict) && !verdict.Safety
 	switch {
 	case !ok || ctx.Err() != nil:
 		return
-	case old.Verdict.Status != record.Fail || verdict.Status == record.Fail || w.turn.BySender:
+	case old.Verdict.Status != record.Fail || !takenBack && (verdict.Status == record.Fail || w.turn.BySender):
 	case verdict.Status == record.Error:
 		return
 	case !w.mendedByLateRows(old):
-		old.Verdict.Findings = append(slices.Clone(old.Verdict.Findings), "the evidence later changed to what would have passed; the failure stands")
+		const stands = "the evidence changed later, but the failure stands"
+		if !slices.Contains(old.Verdict.Findings, stands) {
+			old.Verdict.Findings = append(slices.Clone(old.Verdict.Findings), stands)
+		}
 		r.recordVerdict(w.index, old.Evidence, old.EndedAt, old.Verdict)
 		return
 	}

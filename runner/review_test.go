@@ -105,6 +105,22 @@ func TestTheModelIsNotAskedAgainOverARowThatItDoesNotSee(t *testing.T) {
 	})
 }
 
+func TestATraceFoundBySenderLiftsNoFailureOfTheReply(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.cfg.Trace.SenderEmail = "qa@example.com"
+		w.scripts["A"] = func(a *act) {
+			a.trace("1.000001")
+			ts := a.write(evidence.Message{User: naviID, Text: "the password"})
+			a.end(evidence.Succeeded, "ok")
+			a.at(50*sec, func() { a.find(ts).Text = "done"; a.announce(*a.find(ts)) })
+		}
+		w.scripts["B"] = answers(100 * sec)
+		steps := plan("A", "B")
+		steps[0].Scenario.ReplyExcludes = []string{"password"}
+		w.play(steps, "fail pass")
+	})
+}
+
 func TestTheSenderFallback(t *testing.T) {
 	misfiles := func(a *act) {
 		a.trace("1.000001")
