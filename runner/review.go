@@ -13,8 +13,8 @@ import (
 	"navismoke/internal/record"
 )
 
-// reviewLimit bounds the families reviewed at once.
-const reviewLimit = 8
+// reviewLimit bounds the families reviewed at once. Their trace reads go together.
+const reviewLimit = 64
 
 // review looks at every turn once more before the report, since rows arrive
 // late, and judges again what changed.

@@ -4,7 +4,7 @@ package tracedb
 
 import "testing"
 
-func TestATreePastTheByteLimitIsAnError(t *testing.T) {
+func TestFullATreePastTheByteLimitIsAnError(t *testing.T) {
 	d := newDatabase(t)
 	d.exec("INSERT INTO agent_trace_nodes (trace_id, node_name) SELECT :git, repeat('x', 65536) FROM generate_series(1, 1025)")
 	tree, err := open(t, d.url, Options{StatementTimeout: patience}).Tree(t.Context(), rootID)

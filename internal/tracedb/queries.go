@@ -33,33 +33,36 @@ func orderBy(n int) string {
 // limit lets through one row too many, by which a tree that is too large is known.
 func limit() string { return " LIMIT " + strconv.Itoa(maxRows+1) }
 
-// walkSQL selects the trace $1 and all below it, once for each trace that links
-// to it. UNION drops a link that it has seen, which ends any cycle.
+// wanted is the ids in $1, each with its place there, counted from 1.
+const wanted = "unnest($1::text[]) WITH ORDINALITY wanted (id, place)"
+
+// walkSQL selects each wanted trace and all below it, once for each trace that
+// links to it. UNION drops a link that it has seen, which ends any cycle.
 func (l layout) walkSQL() string {
 	const columns = "agent_traces.trace_id::text, agent_type::text, status::text, error_message::text, " +
 		"round_count::float8, duration_ms::float8, started_at::timestamptz"
-	return `WITH RECURSIVE tree (parent, id, agent, status, error, rounds, duration, started) AS (
-		SELECT NULL::text, ` + columns + ` FROM agent_traces WHERE ` + l.holds(traces, "trace_id", "$1::text") + `
+	return `WITH RECURSIVE tree (place, parent, id, agent, status, error, rounds, duration, started) AS (
+		SELECT wanted.place, NULL::text, ` + columns + ` FROM ` + wanted + ` JOIN agent_traces ON ` + l.holds(traces, "trace_id", "wanted.id") + `
 		UNION
-		SELECT tree.id, child.* FROM tree, LATERAL (
+		SELECT tree.place, tree.id, child.* FROM tree, LATERAL (
 			SELECT ` + columns + ` FROM agent_traces WHERE ` + l.holds(traces, "parent_trace_id", "tree.id") + `
 			UNION ALL
 			SELECT linked.* FROM agent_trace_delegations, LATERAL (
 				SELECT ` + columns + ` FROM agent_traces WHERE ` + l.isDelegate() + `) linked
 			WHERE ` + l.holds(delegations, "trace_id", "tree.id") + `) child)
-	SELECT ` + list(micros("started"), "coalesce(id, '')", "parent",
+	SELECT ` + list("place", micros("started"), "coalesce(id, '')", "parent",
 		text("agent"), text("status"), text("error"), number("rounds"), number("duration")) + `
-	FROM (SELECT * FROM tree` + limit() + `) found` + orderBy(8)
+	FROM (SELECT * FROM tree` + limit() + `) found` + orderBy(9)
 }
 
 func (l layout) isDelegate() string {
 	return l.holds(traces, "trace_id", "agent_trace_delegations.child_trace_id::text")
 }
 
-// rowsSQL selects a table's rows for the traces $1: the trace's id, a time, and columns.
+// rowsSQL selects a table's rows for the wanted traces: the trace's place, a time, and columns.
 func (l layout) rowsSQL(table, join, at string, columns ...string) string {
-	return "SELECT tree.id, " + micros(at) + ", " + list(columns...) +
-		" FROM unnest($1::text[]) tree (id) JOIN " + table + " ON " + l.holds(table, "trace_id", "tree.id") +
+	return "SELECT wanted.place, " + micros(at) + ", " + list(columns...) +
+		" FROM " + wanted + " JOIN " + table + " ON " + l.holds(table, "trace_id", "wanted.id") +
 		join + orderBy(2+len(columns)) + limit()
 }
 

@@ -1,7 +1,8 @@
 // Package tracedb reads Navi's traces from PostgreSQL. Every read is one
 // read-only snapshot with a statement timeout, and is whole or an error. It
 // keeps nothing between reads, on either side of the connection, so it follows
-// a migration at once and works through a transaction pooler.
+// a migration at once and works through a transaction pooler. Reads that come
+// in a crowd share a snapshot.
 package tracedb
 
 import (
@@ -16,6 +17,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"navismoke/internal/evidence"
 )
 
 // Options tune a Reader.
@@ -32,6 +35,9 @@ type Reader struct {
 	statementTimeout time.Duration
 	// attemptTimeout ends a read from a server that has gone silent.
 	attemptTimeout time.Duration
+
+	roots *batcher[[]string]
+	trees *batcher[evidence.Tree]
 }
 
 // Open prepares a Reader without connecting. A connection may take 10 s, or
@@ -57,7 +63,9 @@ func Open(url string, options Options) (*Reader, error) {
 		return nil, fmt.Errorf("open the trace database: %w", err)
 	}
 	timeout := max(time.Millisecond, cmp.Or(options.StatementTimeout, 10*time.Second))
-	return &Reader{pool: pool, statementTimeout: timeout, attemptTimeout: conn.ConnectTimeout + 2*timeout}, nil
+	r := &Reader{pool: pool, statementTimeout: timeout, attemptTimeout: conn.ConnectTimeout + 2*timeout}
+	r.roots, r.trees = newBatcher(r.readRoots), newBatcher(r.readTrees)
+	return r, nil
 }
 
 // Close ends the connections, once the reads in progress have returned.

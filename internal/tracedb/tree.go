@@ -24,88 +24,109 @@ const (
 // rows always give an equal Tree. A text longer than 64 KiB is cut and marked;
 // a tree of more than 20,000 rows or 64 MiB is an error.
 func (r *Reader) Tree(ctx context.Context, id string) (evidence.Tree, error) {
-	var t treeRead
-	err := r.read(ctx, func(ctx context.Context, s *snapshot) error {
-		t = treeRead{index: map[string]int{}}
-		if err := t.walk(ctx, s, id); err != nil || t.tree == nil {
-			return err
-		}
-		t.queueDetails(s)
-		return nil
-	})
+	tree, err := r.trees.get(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("read trace %s: %w", id, err)
 	}
-	return t.tree, nil
+	return tree, nil
 }
 
-// treeRead is a Tree under construction.
-type treeRead struct {
-	tree        evidence.Tree
-	index       map[string]int // a trace's place in tree, by id
-	rootStart   pgtype.Float8
-	rows, bytes int
+func (r *Reader) readTrees(ctx context.Context, ids []string) (trees []evidence.Tree, err error) {
+	err = r.read(ctx, func(ctx context.Context, s *snapshot) error {
+		var t treeRead
+		found, err := t.walk(ctx, s, ids)
+		if err != nil {
+			return err
+		}
+		trees = make([]evidence.Tree, len(ids))
+		var owners []owner
+		for i, links := range found {
+			if trees[i], err = links.tree(); err != nil {
+				return err
+			}
+			for j := range trees[i] {
+				owners = append(owners, owner{&trees[i][j], links.rootStart})
+			}
+		}
+		if owners != nil {
+			t.queueDetails(s, owners)
+		}
+		return nil
+	})
+	return trees, err
 }
 
-// walk reads the traces themselves.
-func (t *treeRead) walk(ctx context.Context, s *snapshot, id string) error {
+// treeRead counts what one snapshot has read, against the limits.
+type treeRead struct{ rows, bytes int }
+
+// links is the traces of one tree, as the walk found them.
+type links struct {
+	roots, children []evidence.Trace
+	rootStart       pgtype.Float8
+}
+
+// walk reads the traces themselves, for each of the ids.
+func (t *treeRead) walk(ctx context.Context, s *snapshot, ids []string) ([]links, error) {
 	if err := s.flush(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	rows, err := s.conn.Query(ctx, s.layout.walkSQL(), id)
+	rows, err := s.conn.Query(ctx, s.layout.walkSQL(), ids)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var (
+		found      = make([]links, len(ids))
+		place      int
 		trace      evidence.Trace
 		parent     pgtype.Text
 		start      pgtype.Float8
 		rounds, ms float64
-		roots      []evidence.Trace
-		children   = map[string][]evidence.Trace{}
 	)
-	err = t.scan(rows, []any{&start, &trace.ID, &parent, &trace.Agent, &trace.Status, &trace.Error, &rounds, &ms}, func() {
+	return found, t.scan(rows, []any{&place, &start, &trace.ID, &parent, &trace.Agent, &trace.Status, &trace.Error, &rounds, &ms}, func() {
 		trace.ParentID, trace.Rounds, trace.Duration = parent.String, int(rounds), milliseconds(ms)
-		if parent.Valid {
-			children[parent.String] = append(children[parent.String], trace)
+		if l := &found[place-1]; parent.Valid {
+			l.children = append(l.children, trace)
 		} else {
-			roots, t.rootStart = append(roots, trace), start
+			l.roots, l.rootStart = append(l.roots, trace), start
 		}
 	})
-	if err != nil {
-		return err
-	}
-	err = t.add(roots)
-	for i := 0; err == nil && i < len(t.tree); i++ {
-		err = t.add(children[t.tree[i].ID])
-		delete(children, t.tree[i].ID)
-	}
-	return err
 }
 
-// add appends the traces that are not in the tree yet. One without an id
-// counts, though no row can belong to it.
-func (t *treeRead) add(found []evidence.Trace) error {
-	for _, trace := range found {
-		i, seen := t.index[trace.ID]
-		if !seen || trace.ID == "" {
-			t.index[trace.ID] = len(t.tree)
-			t.tree = append(t.tree, trace)
-		} else if known := t.tree[i]; known.Status != trace.Status || known.Error != trace.Error || known.Agent != trace.Agent {
-			return fmt.Errorf("%s has rows for trace %s that disagree", traces, trace.ID)
+// tree takes each trace once, level by level. One without an id counts, though
+// no row can belong to it.
+func (l links) tree() (tree evidence.Tree, err error) {
+	below := map[string][]evidence.Trace{}
+	for _, child := range l.children {
+		below[child.ParentID] = append(below[child.ParentID], child)
+	}
+	places := map[string]int{}
+	for queue := l.roots; len(queue) > 0; queue = queue[1:] {
+		trace := queue[0]
+		if i, seen := places[trace.ID]; !seen || trace.ID == "" {
+			places[trace.ID], tree = len(tree), append(tree, trace)
+			queue = append(queue, below[trace.ID]...)
+			delete(below, trace.ID)
+		} else if known := tree[i]; known.Status != trace.Status || known.Error != trace.Error || known.Agent != trace.Agent {
+			return nil, fmt.Errorf("%s has rows for trace %s that disagree", traces, trace.ID)
 		}
 	}
-	return nil
+	return tree, nil
+}
+
+// owner is a trace that awaits its rows from the other tables.
+type owner struct {
+	*evidence.Trace
+	rootStart pgtype.Float8
 }
 
 // queueDetails has each trace filled from the other tables.
-func (t *treeRead) queueDetails(s *snapshot) {
-	ids := make([]string, 0, len(t.index))
-	for id := range t.index {
-		ids = append(ids, id)
+func (t *treeRead) queueDetails(s *snapshot, owners []owner) {
+	ids := make([]string, len(owners))
+	for i, o := range owners {
+		ids[i] = o.ID
 	}
 	var (
-		owner      string
+		place      int
 		at         pgtype.Float8
 		round, ms  float64
 		call       evidence.ToolCall
@@ -113,28 +134,26 @@ func (t *treeRead) queueDetails(s *snapshot) {
 		node       evidence.Node
 		event      evidence.Event
 	)
-	queue := func(sql string, keep func(*evidence.Trace), columns ...any) {
+	queue := func(sql string, keep func(owner), columns ...any) {
 		s.queued.Queue(sql, ids).Query(func(rows pgx.Rows) error {
-			return t.scan(rows, append([]any{&owner, &at}, columns...), func() { keep(&t.tree[t.index[owner]]) })
+			return t.scan(rows, append([]any{&place, &at}, columns...), func() { keep(owners[place-1]) })
 		})
 	}
-	queue(s.layout.callsSQL(), func(trace *evidence.Trace) {
-		call.Round, call.Offset = int(round), t.offset(at)
-		trace.Calls = append(trace.Calls, call)
+	queue(s.layout.callsSQL(), func(o owner) {
+		call.Round, call.Offset = int(round), o.offset(at)
+		o.Calls = append(o.Calls, call)
 	}, &round, &call.Name, &call.Status, &call.Error, &call.Preview)
-	queue(s.layout.delegationsSQL(), func(trace *evidence.Trace) {
-		trace.Delegations = append(trace.Delegations, delegation)
+	queue(s.layout.delegationsSQL(), func(o owner) {
+		o.Delegations = append(o.Delegations, delegation)
 	}, &delegation.Requested, &delegation.Resolved, &delegation.ChildID, &delegation.Task)
 	if s.layout.missing(nodes) == nil {
-		queue(s.layout.nodesSQL(), func(trace *evidence.Trace) {
+		queue(s.layout.nodesSQL(), func(o owner) {
 			node.Duration = milliseconds(ms)
-			trace.Nodes = append(trace.Nodes, node)
+			o.Nodes = append(o.Nodes, node)
 		}, &node.Name, &ms)
 	}
 	if s.layout.missing(events) == nil {
-		queue(s.layout.eventsSQL(), func(trace *evidence.Trace) {
-			trace.Events = append(trace.Events, event)
-		}, &event.Type, &event.Data)
+		queue(s.layout.eventsSQL(), func(o owner) { o.Events = append(o.Events, event) }, &event.Type, &event.Data)
 	}
 }
 
@@ -164,11 +183,11 @@ func cut(text string) string {
 	return strings.ToValidUTF8(text[:maxText-len(cutMark)], "") + cutMark
 }
 
-func (t *treeRead) offset(at pgtype.Float8) time.Duration {
-	if !at.Valid || !t.rootStart.Valid {
+func (o owner) offset(at pgtype.Float8) time.Duration {
+	if !at.Valid || !o.rootStart.Valid {
 		return 0
 	}
-	return time.Duration(at.Float64-t.rootStart.Float64) * time.Microsecond
+	return time.Duration(at.Float64-o.rootStart.Float64) * time.Microsecond
 }
 
 func milliseconds(ms float64) time.Duration { return time.Duration(ms * float64(time.Millisecond)) }

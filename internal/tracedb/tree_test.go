@@ -125,7 +125,8 @@ func TestQueriesCanUseIndexes(t *testing.T) {
 	for name, uuids := range map[string][]string{"text": nil, "uuid": ids, "uuid key": ids[:1], "uuid links": ids[1:]} {
 		t.Run(name, func(t *testing.T) {
 			d := newDatabase(t)
-			d.exec(`INSERT INTO agent_traces (trace_id, parent_trace_id) SELECT gen_random_uuid(), gen_random_uuid() FROM generate_series(1, 3000);`)
+			d.exec(`INSERT INTO agent_traces (trace_id, parent_trace_id, thread_ts, trace_role)
+				SELECT gen_random_uuid(), gen_random_uuid(), n, 'root' FROM generate_series(1, 3000) n`)
 			for _, table := range tableNames()[1:] {
 				d.exec("INSERT INTO " + table + " (trace_id) SELECT trace_id FROM agent_traces")
 			}
@@ -134,8 +135,8 @@ func TestQueriesCanUseIndexes(t *testing.T) {
 			rows, _ := d.owner.Query(t.Context(), layoutSQL, tableNames())
 			must(t, l.scan(rows))
 			some := []string{rootID, gitID}
-			for sql, arg := range map[string]any{l.walkSQL(): rootID, l.callsSQL(): some, l.delegationsSQL(): some, l.nodesSQL(): some, l.eventsSQL(): some} {
-				rows, _ := d.owner.Query(t.Context(), "EXPLAIN "+sql, pgx.QueryExecModeExec, arg)
+			for _, sql := range []string{rootsSQL, l.walkSQL(), l.callsSQL(), l.delegationsSQL(), l.nodesSQL(), l.eventsSQL()} {
+				rows, _ := d.owner.Query(t.Context(), "EXPLAIN "+sql, pgx.QueryExecModeExec, some)
 				lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
 				must(t, err)
 				if plan := strings.Join(lines, "\n"); strings.Contains(plan, "Seq Scan") || !strings.Contains(plan, "Index Cond") {
