@@ -1,62 +1,79 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"sync"
 	"time"
+
+	"github.com/slack-go/slack/slackevents"
+	"github.com/slack-go/slack/socketmode"
 
 	"navismoke/internal/record"
 	"navismoke/internal/slackchat"
 	"navismoke/internal/smoke"
 )
 
-// event is the part of an Events API event that says what happened where.
+// event is the part of a message or reaction event that says what happened where.
 type event struct {
-	Type     string          `json:"type"`
-	User     string          `json:"user"`
-	Channel  string          `json:"channel"`
-	Reaction string          `json:"reaction"`
-	Item     record.Post     `json:"item"`
-	Message  json.RawMessage `json:"message"`
-	Previous json.RawMessage `json:"previous_message"`
+	slackchat.RawMessage
+	Type     string      `json:"type"`
+	User     string      `json:"user"`
+	Channel  string      `json:"channel"`
+	Reaction string      `json:"reaction"`
+	Item     record.Post `json:"item"`
+	// An edit or a deletion is about an inner message: the outer ts is the event's own.
+	Message  *slackchat.RawMessage `json:"message"`
+	Previous *slackchat.RawMessage `json:"previous_message"`
 }
 
-func (b *Bot) onEvent(ctx context.Context, payload []byte) {
+// registerEvents has slack-go decode into event. Its own types lack a stream's
+// state, refuse a message for one unknown block, and cost a second decoding.
+var registerEvents = sync.OnceFunc(func() {
+	for _, kind := range []slackevents.EventsAPIType{slackevents.Message, slackevents.ReactionAdded, slackevents.ReactionRemoved} {
+		slackevents.EventsAPIInnerEventMapping[kind] = event{}
+	}
+})
+
+// unwrap returns the event in an envelope, or nil if it has none of ours.
+func unwrap(envelope socketmode.Event) (id string, e *event) {
+	if parsed, ok := envelope.Data.(slackevents.EventsAPIEvent); ok {
+		if callback, ok := parsed.Data.(*slackevents.EventsAPICallbackEvent); ok {
+			e, _ = parsed.InnerEvent.Data.(*event)
+			return callback.EventID, e
+		}
+	}
 	var callback struct {
-		ID    string          `json:"event_id"`
-		Event json.RawMessage `json:"event"`
+		ID    string `json:"event_id"`
+		Event *event `json:"event"`
 	}
-	var e event
-	if json.Unmarshal(payload, &callback) != nil || json.Unmarshal(callback.Event, &e) != nil || b.seen.has(callback.ID) {
-		return
+	if json.Unmarshal(envelope.Request.Payload, &callback) != nil {
+		return "", nil
 	}
+	return callback.ID, callback.Event
+}
+
+func (b *Bot) onEvent(ctx context.Context, id string, e *event) {
 	switch e.Type {
 	case "reaction_added", "reaction_removed":
 		if e.Item.Channel == b.setup.Channel {
 			b.suite.Inbox.Reacted(e.Item.TS, e.User, e.Reaction)
 		}
 		if e.Type == "reaction_added" && e.Reaction == smoke.RerunReaction && e.User != b.id {
-			if !b.handle(ctx, func(ctx context.Context) { b.rerun(ctx, e.User, e.Item, callback.ID) }) {
+			if !b.handle(ctx, func(ctx context.Context) { b.rerun(ctx, e.User, e.Item, id) }) {
 				b.suite.Log.Warn().Msg("too busy for a re-run reaction")
 			}
 		}
 	case "message":
-		if e.Channel == b.setup.Channel && e.User != b.id {
-			b.onMessage(callback.Event, e)
+		e.RawMessage.User = e.User
+		raw := cmp.Or(e.Message, e.Previous, &e.RawMessage)
+		if e.Channel != b.setup.Channel || e.User == b.id || !raw.IsReply() {
+			return
 		}
-	}
-}
-
-// onMessage passes on the message that an event is about. For an edit or a
-// deletion that is an inner one: the outer ts is the event's own.
-func (b *Bot) onMessage(raw []byte, e event) {
-	if e.Message != nil {
-		raw = e.Message
-	} else if e.Previous != nil {
-		raw = e.Previous
-	}
-	if m, err := slackchat.DecodeMessage(raw); err == nil && m.ThreadTS != "" {
-		b.suite.Inbox.Wrote(m)
+		if m, err := raw.Read(); err == nil {
+			b.suite.Inbox.Wrote(m)
+		}
 	}
 }
 

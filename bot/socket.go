@@ -15,6 +15,7 @@ import (
 
 // listen holds the socket open and drains it.
 func (b *Bot) listen(ctx context.Context) error {
+	registerEvents()
 	// slack-go redials with no pause after a dial that succeeds, however soon that
 	// connection is dropped, so the pause is made here.
 	opener := throttled{rate.NewLimiter(rate.Every(2*time.Second), 3), &http.Client{Timeout: 15 * time.Second}}
@@ -75,7 +76,7 @@ func (b *Bot) onSocket(ctx context.Context, socket *socketmode.Client, e socketm
 		}
 		b.suite.Log.Warn().Err(data.ErrorObj).Dur("retry_in", data.Backoff).Msg("no connection to Slack")
 	case *socketmode.ErrorBadMessage:
-		// slack-go gives up on a whole envelope for one block that it does not know.
+		// slack-go gives up on a whole envelope for one part that it does not know.
 		e.Request = new(socketmode.Request)
 		if err := json.Unmarshal(data.Message, e.Request); err != nil {
 			b.suite.Log.Warn().Msg("Slack sent a frame that is not an envelope")
@@ -83,12 +84,13 @@ func (b *Bot) onSocket(ctx context.Context, socket *socketmode.Client, e socketm
 		}
 	}
 	if e.Request != nil {
-		b.onEnvelope(ctx, socket, e.Request)
+		b.onEnvelope(ctx, socket, e)
 	}
 	return nil
 }
 
-func (b *Bot) onEnvelope(ctx context.Context, socket *socketmode.Client, envelope *socketmode.Request) {
+func (b *Bot) onEnvelope(ctx context.Context, socket *socketmode.Client, e socketmode.Event) {
+	envelope := e.Request
 	ack := func(answer *answer) {
 		var payload any
 		if answer != nil && envelope.AcceptsResponsePayload {
@@ -107,7 +109,9 @@ func (b *Bot) onEnvelope(ctx context.Context, socket *socketmode.Client, envelop
 		b.onCommand(ctx, envelope.Payload, ack)
 	case envelope.EnvelopeID != "":
 		ack(nil)
-		b.onEvent(ctx, envelope.Payload)
+		if id, event := unwrap(e); event != nil && !b.seen.has(id) {
+			b.onEvent(ctx, id, event)
+		}
 	}
 }
 

@@ -43,6 +43,8 @@ type watch struct {
 	before []string
 	// later are the family's turns after this one.
 	later []int
+	// onOver, if set, is called whenever Navi is seen to be done with the turn.
+	onOver func()
 
 	turn    evidence.Turn
 	traceID string
@@ -100,7 +102,9 @@ func (w *watch) await(ctx context.Context) error {
 		if !time.Now().Before(w.traceDue()) {
 			w.readTrace(ctx)
 		}
-		w.heed()
+		if w.heed(); w.onOver != nil && w.over() {
+			w.onOver()
+		}
 		return pace.Earliest(w.chatDue(), w.traceDue()), w.finish(ctx)
 	})
 }
@@ -166,6 +170,13 @@ func (w *watch) traceReady() bool {
 }
 
 func (w *watch) ready() bool { return w.chatReady() && w.traceReady() }
+
+// over reports whether all that is left of the turn is our own wait for it to
+// settle. No verdict rests on this, so events may stand in for a read of Slack.
+// With no events it is never true, and the slots bound the rate of polling.
+func (w *watch) over() bool {
+	return w.Inbox.showsEnd(w.box) && w.traceID != "" && w.traceReady()
+}
 
 func (w *watch) chatStillAt() time.Time { return w.chat.changedAt.Add(w.quiet()) }
 

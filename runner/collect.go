@@ -91,10 +91,10 @@ func (w *watch) readTrace(ctx context.Context) {
 		w.turn.TraceError = err.Error()
 		return
 	}
-	if first || !reflect.DeepEqual(tree, w.turn.Tree) {
-		w.trace.changedAt = time.Now()
+	// An equal tree is dropped, since the journal shares the texts of the one that we have.
+	if w.turn.TraceError = ""; first || !reflect.DeepEqual(tree, w.turn.Tree) {
+		w.turn.Tree, w.trace.changedAt = tree, time.Now()
 	}
-	w.turn.Tree, w.turn.TraceError = tree, ""
 	if w.phase() != working && !w.overran && time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2 {
 		// The time that our query took is not Navi's, so what it found still gets its quiet period.
 		w.overran, w.deadline = true, time.Now()

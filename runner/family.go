@@ -20,8 +20,9 @@ type family struct {
 	*run
 	rank  int
 	turns []int
-	// placed tells the dispatcher that the next family may start.
-	placed func()
+	// placed tells the dispatcher that the next family may start, and vacate
+	// that this one no longer needs its slot.
+	placed, vacate func()
 
 	thread  evidence.TS
 	earlier []evidence.Turn
@@ -96,7 +97,9 @@ func (f *family) take(ctx, sending context.Context, i int) {
 	}
 	f.watches[i] = w
 	c := f.caseOf(i, f.earlier)
-	f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
+	if len(w.later) > 0 {
+		f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
+	}
 	f.judging.Go(func() {
 		if verdict, ok := f.verdict(ctx, c); ok {
 			f.recordVerdict(i, c.Turn, w.endedAt, verdict)
@@ -114,7 +117,9 @@ func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
 		}
 		f.placed()
 		w := f.watch(i, box)
-		w.unwatched = resumed
+		if w.unwatched = resumed; len(w.later) == 0 {
+			w.onOver = f.vacate
+		}
 		f.pickup.sent(w.turn)
 		if err := w.await(ctx); err != nil {
 			return nil, err

@@ -71,7 +71,7 @@ func (in *Inbox) route(e event) {
 			in.held = append(in.held, e)
 		}
 	} else if box != nil {
-		box.tell(box.sort(e))
+		box.take(e)
 	}
 }
 
@@ -128,6 +128,13 @@ func (in *Inbox) collect(box *mailbox) news {
 	return n
 }
 
+// showsEnd reports whether the events tell of a terminal reaction and a finished reply.
+func (in *Inbox) showsEnd(box *mailbox) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return box.reacted && box.replied
+}
+
 // close marks the end of a turn's wait. Its mailbox still takes late events, for the review.
 func (in *Inbox) close(box *mailbox) {
 	in.mu.Lock()
@@ -142,6 +149,8 @@ type mailbox struct {
 	wake       chan struct{}
 	news       news
 	closed     bool
+	// reacted is set by a terminal reaction, and replied while the latest message is a finished one.
+	reacted, replied bool
 }
 
 // news is what the events since the last look amount to.
@@ -150,6 +159,16 @@ type news struct {
 	// urgent: read now. ending: the turn may be over. wrote: a finished message
 	// came or changed. streaming: an unfinished one did.
 	urgent, ending, wrote, streaming bool
+}
+
+func (box *mailbox) take(e event) {
+	n := box.sort(e)
+	if e.reaction == "" {
+		box.replied = n.wrote
+	} else if n.ending {
+		box.reacted = true
+	}
+	box.tell(n)
 }
 
 func (box *mailbox) tell(n news) {

@@ -92,6 +92,7 @@ type run struct {
 // continue it, or Abandon to close it.
 func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 	state, families := r.prepare(journal)
+	defer journal.Flush()
 	defer state.Inbox.reset()
 	state.markSender(ctx)
 
@@ -173,7 +174,7 @@ func (r *run) schedule(turns []record.Turn) []*family {
 	return families
 }
 
-// dispatch runs the families in order, up to the cap at once.
+// dispatch runs the families in order, with Navi at work on at most the cap at once.
 func (r *run) dispatch(ctx, sending context.Context, families []*family) {
 	slots := make(chan struct{}, r.Config.Run.MaxConcurrency)
 	var wg sync.WaitGroup
@@ -182,8 +183,9 @@ func (r *run) dispatch(ctx, sending context.Context, families []*family) {
 		// The next family starts once this one has its place at the pacer.
 		placed := make(chan struct{})
 		f.placed = sync.OnceFunc(func() { close(placed) })
+		f.vacate = sync.OnceFunc(func() { <-slots })
 		wg.Go(func() {
-			defer func() { <-slots }()
+			defer f.vacate()
 			defer f.placed()
 			f.play(ctx, sending)
 		})

@@ -30,7 +30,7 @@ func TestOneAtATimeKeepsFileOrder(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.cfg.Run.MaxConcurrency = 1
 		w.play(plan("A", "B", "C<B"), "pass pass pass")
-		w.wantSends("A@0s B@11s C@22s")
+		w.wantSends("A@0s B@10s C@21s")
 	})
 }
 
@@ -56,7 +56,7 @@ func TestJudgingRunsBesideTheNextTurns(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.cfg.Run.MaxConcurrency, w.judge = 1, slowJudge{w.rules()}
 		run := w.play(plan("A", "B<A", "C", "D", "E"), "pass pass pass pass pass")
-		w.wantSends("A@0s B@11s C@22s D@33s E@44s")
+		w.wantSends("A@0s B@11s C@21s D@31s E@41s")
 		// Four are judged at once, so the fifth waits until 71 s.
 		w.wantElapsed(131 * sec)
 		if got := run.Turns[1].Verdict.Why; got != "x" {
@@ -224,7 +224,7 @@ func TestInterruptionLeavesNoPass(t *testing.T) {
 		w.wantElapsed(15 * sec)
 		Abandon(journal, "cancelled")
 		w.wantStatuses(run, "pass error skip skip")
-		w.wantSends("A@0s B@11s")
+		w.wantSends("A@0s B@10s")
 	})
 }
 

@@ -101,13 +101,15 @@ func (w *world) begin(steps []scenario.Step) (*record.Run, *record.Journal) {
 }
 
 func (w *world) journal(run *record.Run) *record.Journal {
-	return record.NewJournal(run, func(e record.Event) error {
-		if w.onEvent != nil {
-			if err := w.onEvent(e); err != nil {
-				return err
+	return record.NewJournal(run, func(events ...record.Event) error {
+		for _, e := range events {
+			if w.onEvent != nil {
+				if err := w.onEvent(e); err != nil {
+					return err
+				}
 			}
+			w.with(func() { w.journalled = append(w.journalled, e) })
 		}
-		w.with(func() { w.journalled = append(w.journalled, e) })
 		return nil
 	}, func(text string) string { return text })
 }

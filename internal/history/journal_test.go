@@ -197,18 +197,23 @@ func TestABadEventIsDamage(t *testing.T) {
 	wantError(t, err, "damaged")
 }
 
-func TestWhatPrecedesAnActionIsSynced(t *testing.T) {
+func TestWritesAreSynced(t *testing.T) {
 	s := open(t, t.TempDir(), 5)
 	run := store(t, s, Origin{})
-	var levels []int
-	for _, e := range append(append([]record.Event{started(1)}, turnEvents(0, record.Pass)...), finished(9), reported("1.0")) {
-		must(t, s.Append(run.ID, e))
-		var level int
-		must(t, s.writer.QueryRow("PRAGMA synchronous").Scan(&level))
-		levels = append(levels, level)
-	}
-	const normal, full = 1, 2
-	same(t, []int{full, full, normal, normal, normal, full, full}, levels)
+	must(t, s.Append(run.ID, started(1)))
+	var level int
+	must(t, s.writer.QueryRow("PRAGMA synchronous").Scan(&level))
+	const full = 2
+	same(t, full, level)
+}
+
+func TestEventsAreStoredAllOrNone(t *testing.T) {
+	s := open(t, t.TempDir(), 5)
+	run := store(t, s, Origin{}, started(1))
+	events := turnEvents(0, record.Pass)
+	// The last has no verdict, so the run cannot be summarized.
+	wantError(t, s.Append(run.ID, events[0], record.Event{Kind: record.TurnJudged}, finished(9)), "no verdict")
+	wantRun(t, run)(s.Load(run.ID))
 }
 
 // BenchmarkTurn also reports CPU time, which leaves out the wait for the disk.
@@ -222,9 +227,7 @@ func BenchmarkTurn(b *testing.B) {
 	}
 	before := cpu()
 	for b.Loop() {
-		for _, e := range events {
-			must(b, s.Append(run.ID, e))
-		}
+		must(b, s.Append(run.ID, events...))
 	}
 	b.ReportMetric(float64(cpu()-before)/float64(b.N), "cpu-ns/op")
 }

@@ -99,25 +99,17 @@ func fold(run *record.Run, body []byte) error {
 		return err
 	}
 	switch {
-	case !isOfTurn(e.Kind) && !isOfRun(e.Kind):
+	case !e.Kind.OfTurn() && !isOfRun(e.Kind):
 		return fmt.Errorf("unknown kind %q", e.Kind)
 	case (run.Phase == "") != (e.Kind == record.RunQueued):
 		return fmt.Errorf("%q is out of place", e.Kind)
-	case isOfTurn(e.Kind) && (e.Turn < 0 || e.Turn >= len(run.Turns)):
+	case e.Kind.OfTurn() && (e.Turn < 0 || e.Turn >= len(run.Turns)):
 		return fmt.Errorf("there is no turn %d", e.Turn)
 	case e.Kind == record.TurnJudged && e.Verdict == nil:
 		return errors.New("a judged turn has no verdict")
 	}
 	run.Apply(e)
 	return nil
-}
-
-func isOfTurn(kind record.Kind) bool {
-	switch kind {
-	case record.TurnSending, record.TurnUnsent, record.TurnSent, record.TurnLimited, record.TurnClaimed, record.TurnJudged:
-		return true
-	}
-	return false
 }
 
 func isOfRun(kind record.Kind) bool {

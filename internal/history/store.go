@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
@@ -36,14 +35,9 @@ var errDamaged = errors.New("damaged")
 
 // Store is an open history. It is safe for concurrent use.
 type Store struct {
-	dir    string
-	keep   int
-	reader *sql.DB
-
-	mu     sync.Mutex // guards writer, whose one connection holds the sync setting
-	writer *sql.DB
-	// level is that setting. A connection that replaces a lost one starts as synced, which is safe at either.
-	level durability
+	dir            string
+	keep           int
+	reader, writer *sql.DB
 	// addEvent is addEventSQL, prepared on writer.
 	addEvent *sql.Stmt
 }
@@ -180,42 +174,17 @@ func (s *Store) format() error {
 	})
 }
 
-// durability is a value of SQLite's synchronous setting.
-type durability string
-
-const (
-	// synced survives a power cut, and takes all earlier writes with it.
-	synced durability = "FULL"
-	// buffered survives the death of the process.
-	buffered durability = "NORMAL"
-)
-
-// at gives change the writer to itself, set to a level of durability.
-func (s *Store) at(level durability, change func() error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if level != s.level {
-		if _, err := s.writer.Exec("PRAGMA synchronous = " + string(level)); err != nil {
-			return err
-		}
-		s.level = level
-	}
-	return change()
-}
-
 // write runs change in one synced transaction.
 func (s *Store) write(change func(*sql.Tx) error) error {
-	return s.at(synced, func() error {
-		tx, err := s.writer.Begin()
-		if err != nil {
-			return err
-		}
-		if err := change(tx); err != nil {
-			_ = tx.Rollback() // SQLite has often rolled back by itself
-			return err
-		}
-		return tx.Commit()
-	})
+	tx, err := s.writer.Begin()
+	if err != nil {
+		return err
+	}
+	if err := change(tx); err != nil {
+		_ = tx.Rollback() // SQLite has often rolled back by itself
+		return err
+	}
+	return tx.Commit()
 }
 
 // explain adds the operation and the file to an error, and the remedy for damage.

@@ -68,24 +68,20 @@ func insertKey(tx *sql.Tx, runID, key string) error {
 	return found(tx.Exec("INSERT INTO request_keys SELECT ?, seq FROM runs WHERE id = ? ON CONFLICT DO UPDATE SET run = run", key, runID))
 }
 
-// Append adds an event to a run. When it returns, the event survives the death
-// of the process; TurnSending and the events of the whole run also survive a power cut.
-func (s *Store) Append(runID string, e record.Event) error {
-	var err error
-	switch {
-	case e.Kind == record.TurnSending:
-		err = s.at(synced, func() error { return insertEvent(s.addEvent, runID, e) })
-	case isOfTurn(e.Kind):
-		err = s.at(buffered, func() error { return insertEvent(s.addEvent, runID, e) })
-	default:
-		err = s.write(func(tx *sql.Tx) error {
-			if err := insertEvent(tx.Stmt(s.addEvent), runID, e); err != nil {
+// Append adds events to a run, all or none. When it returns, they survive a power cut.
+func (s *Store) Append(runID string, events ...record.Event) error {
+	return s.explain("store an event of run "+runID, s.write(func(tx *sql.Tx) error {
+		add := tx.Stmt(s.addEvent)
+		for _, e := range events {
+			if err := insertEvent(add, runID, e); err != nil {
 				return err
 			}
-			return derive(tx, runID, e)
-		})
-	}
-	return s.explain("store an event of run "+runID, err)
+			if err := derive(tx, runID, e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
 }
 
 const addEventSQL = "INSERT INTO events (run, body) SELECT seq, ? FROM runs WHERE id = ?"

@@ -30,6 +30,11 @@ const (
 	RunReported    Kind = "reported"  // Post; Text: what could not be posted
 )
 
+// OfTurn reports whether events of this kind concern one turn.
+func (k Kind) OfTurn() bool {
+	return slices.Contains([]Kind{TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed, TurnJudged}, k)
+}
+
 // Event is one step of a run. Its JSON form is the history's stored format.
 type Event struct {
 	Kind Kind      `json:"kind"`

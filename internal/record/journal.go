@@ -7,27 +7,58 @@ import (
 	"time"
 )
 
+// flushAfter is the longest that a turn's event waits to be stored.
+const flushAfter = 50 * time.Millisecond
+
 // Journal is a run in progress: it stores each event and folds it into the
 // Run. It is safe for concurrent use.
+//
+// What is learnt of a turn may wait a moment, to share a write. Nothing that
+// acts waits, and it takes all earlier events with it, so to lose those that
+// wait is the same as to have died a moment sooner.
 type Journal struct {
-	store func(Event) error
+	store func(...Event) error
 	mask  func(string) string
+	// storing is held during a write, so that events are stored in order.
+	storing sync.Mutex
 
-	mu  sync.Mutex // guards the rest
-	run *Run
-	err error
+	mu      sync.Mutex // guards the rest
+	run     *Run
+	waiting []Event
+	timer   *time.Timer
+	err     error
 }
 
-// NewJournal continues run, which it then owns, and hands each event to store.
-// Mask removes secrets from an event before it is stored or folded, and so from
-// every report.
-func NewJournal(run *Run, store func(Event) error, mask func(string) string) *Journal {
+// NewJournal continues run, which it then owns, and hands its events to store,
+// which keeps all of a call or none. Mask removes secrets from an event before
+// it is stored or folded, and so from every report.
+func NewJournal(run *Run, store func(...Event) error, mask func(string) string) *Journal {
 	return &Journal{run: run, store: store, mask: mask}
 }
 
 // Append stamps, stores and folds an event. The event is folded even if it
 // cannot be stored, so that a full disk does not also cost the report.
-func (j *Journal) Append(e Event) error {
+func (j *Journal) Append(e Event) error { return j.write(j.stamp(e)) }
+
+// Record is Append for an event that the run can go on without. Err reports a
+// failure to store it. A turn's event is stored within 50 ms, or by Flush.
+func (j *Journal) Record(e Event) {
+	if e = j.stamp(e); !e.Kind.OfTurn() {
+		_ = j.write(e)
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.run.Apply(e)
+	if j.waiting = append(j.waiting, e); len(j.waiting) == 1 {
+		j.timer = time.AfterFunc(flushAfter, j.Flush)
+	}
+}
+
+// Flush returns once no event is waiting to be stored.
+func (j *Journal) Flush() { _ = j.write() }
+
+func (j *Journal) stamp(e Event) Event {
 	e.At, e.Text, e.Intent.Text = time.Now().UTC(), j.mask(e.Text), j.mask(e.Intent.Text)
 	e.Plan.Steps = slices.Clone(e.Plan.Steps)
 	for i, step := range e.Plan.Steps {
@@ -39,23 +70,40 @@ func (j *Journal) Append(e Event) error {
 	if e.Verdict != nil {
 		e.Verdict = new(e.Verdict.Masked(j.mask))
 	}
-	err := j.store(e)
+	return e
+}
+
+// write stores the events that wait and then the fresh ones, which it also folds.
+func (j *Journal) write(fresh ...Event) (err error) {
+	j.storing.Lock()
+	defer j.storing.Unlock()
+	if events := append(j.takeWaiting(), fresh...); len(events) > 0 {
+		err = j.store(events...)
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.run.Apply(e)
+	for _, e := range fresh {
+		j.run.Apply(e)
+	}
 	j.err = cmp.Or(j.err, err)
 	return err
 }
 
-// Record is Append for an event that the run can go on without. Err reports a
-// failure to store it.
-func (j *Journal) Record(e Event) { _ = j.Append(e) }
+func (j *Journal) takeWaiting() (events []Event) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if events, j.waiting = j.waiting, nil; events != nil {
+		j.timer.Stop()
+	}
+	return events
+}
 
 // Note adds a note to the run, unless it has that note already.
 func (j *Journal) Note(text string) { j.Record(Event{Kind: RunNoted, Text: text}) }
 
-// Err returns the first failure to store an event.
+// Err returns the first failure to store any event so far.
 func (j *Journal) Err() error {
+	j.Flush()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.err

@@ -62,9 +62,10 @@ func TestAResultIsItsWorstAttempt(t *testing.T) {
 func TestTheJournalMasksWhatItStoresAndFolds(t *testing.T) {
 	var stored []Event
 	run := runOf(Verdict{})
-	journal := NewJournal(run, func(e Event) error { stored = append(stored, e); return nil }, strings.NewReplacer("hunter2", "*").Replace)
+	journal := NewJournal(run, func(e ...Event) error { stored = append(stored, e...); return nil }, strings.NewReplacer("hunter2", "*").Replace)
 	journal.Note("a hunter2")
 	journal.Record(Event{Kind: TurnJudged, Verdict: new(Errored("b hunter2")), Evidence: &evidence.Turn{TraceError: "c hunter2"}})
+	journal.Flush()
 	for _, got := range []string{
 		stored[0].Text + stored[1].Verdict.Diverged + stored[1].Evidence.TraceError,
 		run.Notes[0] + run.Turns[0].Verdict.Diverged + run.Turns[0].Evidence.TraceError,

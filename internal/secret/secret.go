@@ -26,6 +26,9 @@ const (
 // one, such as the password "navi", would eat ordinary words.
 const minLength = 8
 
+// shortest is the least text that any shape fits: "://:x@", or "?pwd=x".
+const shortest = 6
+
 // shape is a form of credential. The pattern's two groups are what stays before and after it.
 type shape struct {
 	kind string
@@ -87,6 +90,9 @@ func New(values ...Value) *Masker {
 
 // Mask returns text without its secrets.
 func (m *Masker) Mask(text string) string {
+	if len(text) < shortest {
+		return text
+	}
 	for _, v := range m.values {
 		text = strings.ReplaceAll(text, v.Text, Marker+v.Kind+"]")
 	}

@@ -1,10 +1,8 @@
 package slackchat
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"regexp"
 	"strings"
@@ -13,34 +11,45 @@ import (
 	"navismoke/internal/evidence"
 )
 
-// DecodeMessage reads one message, from an API answer or an event. It fails
-// only on what is not a JSON object with a ts, or is nested over 10,000 deep.
-func DecodeMessage(raw []byte) (evidence.Message, error) {
-	var o object
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	if err := decoder.Decode(&o); err != nil {
-		return evidence.Message{}, fmt.Errorf("decode message: %w", err)
-	}
-	if str(o["ts"]) == "" {
-		return evidence.Message{}, errors.New("decode message: it has no ts")
+// RawMessage is the parts of a message that we read, as they come in an API
+// answer or an event. No value of any type makes it fail to decode.
+type RawMessage struct {
+	TS          any `json:"ts"`
+	ThreadTS    any `json:"thread_ts"`
+	User        any `json:"user"`
+	Text        any `json:"text"`
+	Stream      any `json:"streaming_state"`
+	Blocks      any `json:"blocks"`
+	Attachments any `json:"attachments"`
+	Reactions   any `json:"reactions"`
+
+	Files json.RawMessage `json:"files"`
+}
+
+// IsReply reports whether the message is in a thread, and not its root.
+func (r RawMessage) IsReply() bool { return str(r.ThreadTS) != "" && str(r.ThreadTS) != str(r.TS) }
+
+// Read returns the message as a person sees it. It fails only if there is no ts.
+func (r RawMessage) Read() (evidence.Message, error) {
+	if str(r.TS) == "" {
+		return evidence.Message{}, errors.New("a message has no ts")
 	}
 	var blocks, attachments reading
-	blocks.block(o["blocks"])
-	for _, a := range list(o["attachments"]) {
+	blocks.block(r.Blocks)
+	for _, a := range list(r.Attachments) {
 		attachments.attachment(obj(a))
 	}
 	body, attached := blocks.String(), attachments.String()
 	return evidence.Message{
-		TS:        evidence.TS(str(o["ts"])),
-		ThreadTS:  evidence.TS(str(o["thread_ts"])),
-		User:      str(o["user"]),
-		Text:      joinLines(unsaid(readable(str(o["text"])), &blocks, &attachments), body, attached),
-		Source:    str(o["text"]),
-		Stream:    str(o["streaming_state"]),
+		TS:        evidence.TS(str(r.TS)),
+		ThreadTS:  evidence.TS(str(r.ThreadTS)),
+		User:      str(r.User),
+		Text:      joinLines(unsaid(readable(str(r.Text)), &blocks, &attachments), body, attached),
+		Source:    str(r.Text),
+		Stream:    str(r.Stream),
 		HasTable:  blocks.hasTable || attachments.hasTable,
 		Buttons:   append(blocks.buttons, attachments.buttons...),
-		Reactions: reactions(o["reactions"]),
+		Reactions: reactions(r.Reactions),
 	}, nil
 }
 
@@ -59,8 +68,11 @@ func reactions(v any) []evidence.Reaction {
 // unsaid returns what the text field adds to the blocks. Usually it is another
 // rendering of them, and adds nothing; without blocks it is the message itself.
 func unsaid(text string, blocks, attachments *reading) string {
-	if blocks.String() == "" {
+	switch blocks.String() {
+	case "":
 		return text
+	case text:
+		return ""
 	}
 	said := map[string]bool{}
 	for _, r := range []*reading{blocks, attachments} {

@@ -1,6 +1,7 @@
 package slackchat
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -70,10 +71,18 @@ func decodeCases() []decodeCase {
 	}
 }
 
-func TestDecodeMessage(t *testing.T) {
+func readMessage(body []byte) (evidence.Message, error) {
+	var raw RawMessage
+	if err := decode(bytes.NewReader(body), &raw); err != nil {
+		return evidence.Message{}, err
+	}
+	return raw.Read()
+}
+
+func TestReadMessage(t *testing.T) {
 	for _, c := range decodeCases() {
 		t.Run(c.name, func(t *testing.T) {
-			got, err := DecodeMessage(message(c.fields))
+			got, err := readMessage(message(c.fields))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -85,8 +94,8 @@ func TestDecodeMessage(t *testing.T) {
 	}
 }
 
-func TestDecodeMessageKeepsTheSourceEscaped(t *testing.T) {
-	if m, _ := DecodeMessage(message(`"text":"a &amp; b"`)); m.Source != "a &amp; b" {
+func TestReadMessageKeepsTheSourceEscaped(t *testing.T) {
+	if m, _ := readMessage(message(`"text":"a &amp; b"`)); m.Source != "a &amp; b" {
 		t.Errorf("Source = %q", m.Source)
 	}
 }
@@ -95,30 +104,30 @@ func nestedTables(depth int) []byte {
 	return message(`"blocks":` + strings.Repeat(`{"rows":[[`, depth) + `"core"` + strings.Repeat(`]]}`, depth))
 }
 
-func TestDecodeMessageRefuses(t *testing.T) {
+func TestReadMessageRefuses(t *testing.T) {
 	for _, raw := range []string{``, `null`, `[]`, `{"text":"no ts"}`, `{"ts":"1.0"`, string(nestedTables(4000))} {
-		if m, err := DecodeMessage([]byte(raw)); err == nil {
+		if m, err := readMessage([]byte(raw)); err == nil {
 			t.Errorf("%.30s gave %+v", raw, m)
 		}
 	}
 }
 
-func TestDecodeMessageReadsDeepNesting(t *testing.T) {
-	if m, err := DecodeMessage(nestedTables(3000)); err != nil || !strings.Contains(m.Text, "core") {
+func TestReadMessageReadsDeepNesting(t *testing.T) {
+	if m, err := readMessage(nestedTables(3000)); err != nil || !strings.Contains(m.Text, "core") {
 		t.Errorf("the innermost cell is lost: %v", err)
 	}
 }
 
-func FuzzDecodeMessage(f *testing.F) {
+func FuzzReadMessage(f *testing.F) {
 	for _, c := range decodeCases() {
 		f.Add(message(c.fields))
 	}
 	f.Fuzz(func(t *testing.T, raw []byte) {
-		m, err := DecodeMessage(raw)
+		m, err := readMessage(raw)
 		if err != nil {
 			return
 		}
-		if again, _ := DecodeMessage(raw); !cmp.Equal(m, again) {
+		if again, _ := readMessage(raw); !cmp.Equal(m, again) {
 			t.Errorf("two readings differ: %s", cmp.Diff(m, again))
 		}
 		if len(m.Text) > 32*len(raw) {
@@ -133,7 +142,7 @@ func FuzzDecodeMessage(f *testing.F) {
 	})
 }
 
-func BenchmarkDecodeMessage(b *testing.B) {
+func BenchmarkReadMessage(b *testing.B) {
 	for _, lines := range []int{1_000, 100_000} {
 		var text strings.Builder
 		for i := range lines {
@@ -143,7 +152,7 @@ func BenchmarkDecodeMessage(b *testing.B) {
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
 			b.SetBytes(int64(len(raw)))
 			for b.Loop() {
-				if _, err := DecodeMessage(raw); err != nil {
+				if _, err := readMessage(raw); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -2,7 +2,6 @@ package slackchat
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"net/url"
 	"slices"
@@ -41,10 +40,10 @@ func (c *Client) History(ctx context.Context, channel string, after evidence.TS)
 // none. It takes one call, unless Slack answers with an empty page and a cursor.
 func (c *Client) Newest(ctx context.Context, channel string) (evidence.TS, error) {
 	form := url.Values{"channel": {channel}, "limit": {"1"}}
-	for items, err := range pages[json.RawMessage](ctx, c, "conversations.history", form) {
+	for items, err := range pages[RawMessage](ctx, c, "conversations.history", form) {
 		if len(items) > 0 {
 			// The first message is the answer, whatever is wrong with the cursor.
-			m, err := DecodeMessage(items[0])
+			m, err := items[0].Read()
 			return m.TS, err
 		}
 		if err != nil {
@@ -55,19 +54,19 @@ func (c *Client) Newest(ctx context.Context, channel string) (evidence.TS, error
 }
 
 func (c *Client) messages(ctx context.Context, method string, form url.Values) ([]evidence.Message, error) {
-	return readAll(ctx, c, method, form, func(m evidence.Message, _ []byte) evidence.Message { return m })
+	return readAll(ctx, c, method, form, func(m evidence.Message, _ RawMessage) evidence.Message { return m })
 }
 
 // readAll reads a whole list, oldest first, and keeps what view makes of each
 // message. Of a message that repeats, the later copy counts.
-func readAll[T any](ctx context.Context, c *Client, method string, form url.Values, view func(m evidence.Message, raw []byte) T) ([]T, error) {
+func readAll[T any](ctx context.Context, c *Client, method string, form url.Values, view func(m evidence.Message, raw RawMessage) T) ([]T, error) {
 	byTS := map[evidence.TS]T{}
-	for items, err := range pages[json.RawMessage](ctx, c, method, form) {
+	for items, err := range pages[RawMessage](ctx, c, method, form) {
 		if err != nil {
 			return nil, err
 		}
 		for _, raw := range items {
-			m, err := DecodeMessage(raw)
+			m, err := raw.Read()
 			if err != nil {
 				return nil, incomplete(method, err.Error())
 			}

@@ -40,23 +40,21 @@ func (c *Client) Transcript(ctx context.Context, channel string, root evidence.T
 	return thread, slices.DeleteFunc(beside, func(m Utterance) bool { return inThread[m.TS] || !m.TS.After(root) }), err
 }
 
-func utterance(m evidence.Message, raw []byte) Utterance {
-	var shared struct {
-		Files []struct {
-			Name, Title, Preview string
-			AltText              string `json:"alt_txt"`
-			Cut                  bool   `json:"preview_is_truncated"`
-			LinesMore            int    `json:"lines_more"`
-		}
+func utterance(m evidence.Message, raw RawMessage) Utterance {
+	var files []struct {
+		Name, Title, Preview string
+		AltText              string `json:"alt_txt"`
+		Cut                  bool   `json:"preview_is_truncated"`
+		LinesMore            int    `json:"lines_more"`
 	}
-	partial := json.Unmarshal(raw, &shared) != nil
+	partial := raw.Files != nil && json.Unmarshal(raw.Files, &files) != nil
 	parts := []string{m.Text}
 	for _, button := range m.Buttons {
 		parts = append(parts, button.Label)
 	}
-	for _, file := range shared.Files {
+	for _, file := range files {
 		parts = append(parts, file.Name, file.Title, file.AltText, file.Preview)
 		partial = partial || file.Cut || file.LinesMore > 0 || file.Name+file.Title == ""
 	}
-	return Utterance{TS: m.TS, User: m.User, Body: joinLines(parts...), Partial: partial, InThread: m.ThreadTS != "" && m.ThreadTS != m.TS}
+	return Utterance{TS: m.TS, User: m.User, Body: joinLines(parts...), Partial: partial, InThread: raw.IsReply()}
 }

@@ -113,5 +113,12 @@ func (w *wire) call(ctx context.Context, method string, form url.Values, answer 
 		return err
 	}
 	defer resp.Body.Close()
-	return json.NewDecoder(resp.Body).Decode(answer)
+	return decode(resp.Body, answer)
+}
+
+// decode keeps the digits of a number, which a table's cell may hold.
+func decode(body io.Reader, into any) error {
+	decoder := json.NewDecoder(body)
+	decoder.UseNumber()
+	return decoder.Decode(into)
 }

@@ -81,7 +81,7 @@ func sendHarmless(ctx context.Context, cfg config.Config, secrets config.Secrets
 
 	probe := scenario.Scenario{ID: "live", Title: "Connection check", Message: harmless, Expect: "Navi answers."}
 	plan := scenario.Plan{Steps: []scenario.Step{{Scenario: probe, Family: probe.ID}}, InFile: 1}
-	journal := record.NewJournal(&record.Run{ID: probe.ID}, func(record.Event) error { return nil }, s.Mask)
+	journal := record.NewJournal(&record.Run{ID: probe.ID}, func(...record.Event) error { return nil }, s.Mask)
 	journal.Record(record.Event{Kind: record.RunStarted, Setup: checks.Setup, Plan: plan})
 	chat := testChannel{id: checks.Setup.Channel, tester: s.tester, bot: s.Bot}
 	err = runner.Runner{Config: cfg, Chat: chat, Traces: s.traces, Judge: s.judge}.Run(ctx, journal)

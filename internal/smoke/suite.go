@@ -107,7 +107,7 @@ func (s *Suite) ReportedRun(post record.Post) (*record.Run, error) {
 
 func (s *Suite) journal(run *record.Run) *record.Journal {
 	id := run.ID
-	return record.NewJournal(run, func(e record.Event) error { return s.History.Append(id, e) }, s.Mask)
+	return record.NewJournal(run, func(events ...record.Event) error { return s.History.Append(id, events...) }, s.Mask)
 }
 
 // testChannel is the runner's view of Slack: the test user writes, the bot reads.

@@ -29,9 +29,7 @@ func BenchmarkHistory(b *testing.B) {
 	for range runs - 1 {
 		run, _, err := store.Create(events[0].Request, history.Origin{})
 		must(r, err)
-		for _, e := range events[1:] {
-			must(r, store.Append(run.ID, e))
-		}
+		must(r, store.Append(run.ID, events[1:]...))
 	}
 	must(r, store.Close())
 	show(
