@@ -158,7 +158,7 @@ func (r *run) rejudge(ctx context.Context, w *watch, earlier []evidence.Turn) {
 // markSender records the test user's newest trace from before the run. Without
 // that mark, the sender fallback is off.
 func (r *run) markSender(ctx context.Context) {
-	if r.Config.Trace.SenderEmail == "" || r.posts.begun() || r.journal.Snapshot().SenderMark != nil {
+	if r.Config.Trace.SenderEmail == "" || r.posts.begun() || r.senderMark() != nil {
 		return
 	}
 	if roots, ok := r.senderRoots(ctx, "Matching traces by sender was off for this run: "); ok {
@@ -168,6 +168,11 @@ func (r *run) markSender(ctx context.Context) {
 		}
 		r.journal.Record(marked)
 	}
+}
+
+func (r *run) senderMark() (mark *string) {
+	r.journal.View(func(folded *record.Run) { mark = folded.SenderMark })
+	return mark
 }
 
 // senderRoots reads the test user's traces, oldest first, or notes why it could not.
@@ -186,7 +191,7 @@ func (r *run) senderRoots(ctx context.Context, note string) (roots []evidence.Ro
 // matchBySender gives the one turn without a trace the test user's one new trace
 // that no turn accounts for, and returns that turn's watch.
 func (r *run) matchBySender(ctx context.Context) *watch {
-	w, mark := r.soleUntraced(), r.journal.Snapshot().SenderMark
+	w, mark := r.soleUntraced(), r.senderMark()
 	if mark == nil || w == nil || w.turn.Wait != evidence.Reacted || w.turn.TraceError != "" || ctx.Err() != nil {
 		return nil
 	}

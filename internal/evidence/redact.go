@@ -41,19 +41,23 @@ func (t Turn) Redact(mask func(string) string) Turn {
 		t.Masked, m.Buttons = t.Masked || !slices.Equal(buttons, m.Buttons), buttons
 	}
 	room = maxDetails
+	changed := false
 	clean := func(texts ...*string) {
 		for _, text := range texts {
-			*text = Cut(mask(*text), min(max(room, minDetail), maxDetail))
-			room -= len(*text)
+			kept := Cut(mask(*text), min(max(room, minDetail), maxDetail))
+			*text, changed, room = kept, changed || kept != *text, room-len(kept)
 		}
 	}
-	t.Tree = edit(t.Tree, func(trace *Trace) {
+	tree := edit(t.Tree, func(trace *Trace) {
 		clean(&trace.Agent, &trace.Status, &trace.Error)
 		trace.Calls = edit(trace.Calls, func(c *ToolCall) { clean(&c.Name, &c.Status, &c.Error, &c.Preview) })
 		trace.Delegations = edit(trace.Delegations, func(d *Delegation) { clean(&d.Requested, &d.Resolved, &d.Task) })
 		trace.Nodes = edit(trace.Nodes, func(n *Node) { clean(&n.Name) })
 		trace.Events = edit(trace.Events, func(e *Event) { clean(&e.Type, &e.Data) })
 	})
+	if changed { // else the one tree serves both, which a long run's memory needs
+		t.Tree = tree
+	}
 	return t
 }
 
