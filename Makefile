@@ -34,7 +34,7 @@ chaos: postgres
 	$(TEST) -tags full -timeout 40m -v -run '^TestFullChaos$$' ./internal/trial/chaos -runs 200
 
 bench: postgres
-	go test -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
+	CGO_ENABLED=0 go test -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
 
 dist:
 	sh scripts/dist.sh $(VERSION)

@@ -14,7 +14,7 @@ func derive(tx *sql.Tx, runID string, e record.Event) (err error) {
 	case record.RunStarted:
 		_, err = tx.Exec("UPDATE runs SET phase = ?, started_at = ? WHERE id = ?", record.Running, e.At.UnixMicro(), runID)
 	case record.RunFinished, record.RunRefused:
-		err = summarize(tx, runID)
+		err = summarize(tx, runID, e)
 	case record.RunReported:
 		_, err = tx.Exec("UPDATE runs SET phase = ?, report_channel = nullif(?, ''), report_ts = nullif(?, '') WHERE id = ?",
 			record.Reported, e.Post.Channel, e.Post.TS, runID)
@@ -23,10 +23,12 @@ func derive(tx *sql.Tx, runID string, e record.Event) (err error) {
 }
 
 // summarize waits for the end of a run because a turn may be judged twice.
-func summarize(tx *sql.Tx, runID string) error {
-	run, err := load(tx, byID, runID)
-	if err != nil {
-		return err
+func summarize(tx *sql.Tx, runID string, e record.Event) (err error) {
+	run := e.Folded
+	if run == nil {
+		if run, err = load(tx, byID, runID); err != nil {
+			return err
+		}
 	}
 	var seq int64
 	sum := run.Summary()

@@ -38,8 +38,8 @@ type Store struct {
 	dir            string
 	keep           int
 	reader, writer *sql.DB
-	// addEvent is addEventSQL, prepared on writer.
-	addEvent *sql.Stmt
+	// These run once or more for each scenario, so they are prepared.
+	addEvent, past *sql.Stmt
 }
 
 // Open opens the history in dir, and creates both, for their owner alone, if
@@ -73,6 +73,9 @@ func openStore(dir string, keep int) (*Store, error) {
 	s.writer.SetMaxOpenConns(1)
 	if err = s.verify(); err == nil {
 		s.addEvent, err = s.writer.Prepare(addEventSQL)
+	}
+	if err == nil {
+		s.past, err = s.reader.Prepare(pastSQL)
 	}
 	if err != nil {
 		return nil, errors.Join(s.explain("open the history", err), s.Close())

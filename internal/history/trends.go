@@ -14,9 +14,13 @@ var errEnough = errors.New("enough rows")
 
 func (s *Store) each(operation string, scan func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := s.reader.Query(query, args...)
-	if err != nil {
-		return s.explain(operation, err)
+	if err == nil {
+		err = scanAll(rows, scan)
 	}
+	return s.explain(operation, err)
+}
+
+func scanAll(rows *sql.Rows, scan func(*sql.Rows) error) (err error) {
 	defer rows.Close()
 	for err == nil && rows.Next() {
 		err = scan(rows)
@@ -24,7 +28,7 @@ func (s *Store) each(operation string, scan func(*sql.Rows) error, query string,
 	if errors.Is(err, errEnough) {
 		return nil
 	}
-	return s.explain(operation, errors.Join(err, rows.Err()))
+	return errors.Join(err, rows.Err())
 }
 
 // Recent returns the last n finished runs, newest first.
@@ -42,11 +46,14 @@ func (s *Store) Recent(n int) (runs []record.Overview, err error) {
 	return runs, err
 }
 
+const pastSQL = `SELECT id, label, r.status, r.passed, attempts, took, rounds, agents, tools FROM results r CROSS JOIN runs ON seq = run
+	WHERE scenario = ? AND r.status <> ? ORDER BY run DESC`
+
 // Past returns a scenario's results, newest first and without skips: the last n,
 // and beyond them as many as it takes to reach a pass.
 func (s *Store) Past(scenario string, n int) (past []record.Past, err error) {
 	passed := false
-	err = s.each("read the results of "+scenario, func(rows *sql.Rows) error {
+	scan := func(rows *sql.Rows) error {
 		var p record.Past
 		var agents, tools []byte
 		if err := rows.Scan(&p.RunID, &p.Label, &p.Status, &p.Attempts.Passed, &p.Attempts.Total, &p.Took, &p.Rounds, &agents, &tools); err != nil {
@@ -58,9 +65,12 @@ func (s *Store) Past(scenario string, n int) (past []record.Past, err error) {
 			return errEnough
 		}
 		return err
-	}, `SELECT id, label, r.status, r.passed, attempts, took, rounds, agents, tools FROM results r CROSS JOIN runs ON seq = run
-		WHERE scenario = ? AND r.status <> ? ORDER BY run DESC`, scenario, record.Skip)
-	return past, err
+	}
+	rows, err := s.past.Query(scenario, record.Skip)
+	if err == nil {
+		err = scanAll(rows, scan)
+	}
+	return past, s.explain("read the results of "+scenario, err)
 }
 
 // Outcomes returns every scenario's results, newest first and without skips.

@@ -54,6 +54,9 @@ type Event struct {
 	Evidence    *evidence.Turn    `json:"evidence,omitempty"`
 	Verdict     *Verdict          `json:"verdict,omitempty"`
 	Changes     map[string]Change `json:"changes,omitempty"`
+
+	// Folded, if set, is the run with this event in it, which spares a store folding it again.
+	Folded *Run `json:"-"`
 }
 
 // Apply folds one event into the run.

@@ -70,6 +70,10 @@ func (j *Journal) stamp(e Event) Event {
 	if e.Verdict != nil {
 		e.Verdict = new(e.Verdict.Masked(j.mask))
 	}
+	if e.Kind == RunFinished {
+		e.Folded = j.Snapshot()
+		e.Folded.Apply(e)
+	}
 	return e
 }
 

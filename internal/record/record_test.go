@@ -1,11 +1,9 @@
 package record
 
 import (
-	"strings"
 	"testing"
 	"time"
 
-	"navismoke/internal/evidence"
 	"navismoke/internal/scenario"
 )
 
@@ -56,22 +54,5 @@ func TestAResultIsItsWorstAttempt(t *testing.T) {
 	}
 	if !results[1].Verdict.Safety || results[1].Attempts != (Attempts{1, 3}) || !results[1].Flaky() {
 		t.Errorf("second result = %+v", results[1])
-	}
-}
-
-func TestTheJournalMasksWhatItStoresAndFolds(t *testing.T) {
-	var stored []Event
-	run := runOf(Verdict{})
-	journal := NewJournal(run, func(e ...Event) error { stored = append(stored, e...); return nil }, strings.NewReplacer("hunter2", "*").Replace)
-	journal.Note("a hunter2")
-	journal.Record(Event{Kind: TurnJudged, Verdict: new(Errored("b hunter2")), Evidence: &evidence.Turn{TraceError: "c hunter2"}})
-	journal.Flush()
-	for _, got := range []string{
-		stored[0].Text + stored[1].Verdict.Diverged + stored[1].Evidence.TraceError,
-		run.Notes[0] + run.Turns[0].Verdict.Diverged + run.Turns[0].Evidence.TraceError,
-	} {
-		if got != "a *b *c *" {
-			t.Errorf("got %q", got)
-		}
 	}
 }

@@ -3,46 +3,57 @@
 package bench
 
 import (
+	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"navismoke/internal/trial/rig"
 )
 
-// cost is what one serve spent on one run of instant scenarios.
-type cost struct {
+// costs has what several serves each spent on one run of instant scenarios.
+type costs struct {
 	// cpu is in milliseconds for each scenario, and peak in MiB.
-	cpu, peak float64
+	cpu, peak []float64
 	// acks has the milliseconds that each slash command waited.
 	acks []float64
 }
 
+// BenchmarkLoad takes the two sizes in turn, so that a slow spell of the machine falls on both.
 func BenchmarkLoad(b *testing.B) {
-	small, large := load(b, 200), load(b, 2000)
-	b.Logf("200 scenarios: %.2f ms each, %.1f MiB; 2,000: %d slash commands", small.cpu, small.peak, len(large.acks))
+	var small, large costs
+	for range 5 {
+		small.measure(b, 200)
+		large.measure(b, 2000)
+	}
+	b.Logf("2,000 scenarios: %.2f ms each, %.1f MiB, %d slash commands", large.cpu, large.peak, len(large.acks))
+	b.Logf("200 scenarios: %.2f ms each, %.1f MiB", small.cpu, small.peak)
+	cpu, peak := percentile(50, large.cpu), slices.Max(large.peak)
 	show(
 		figure{name: "Slash command acknowledged during 2,000 scenarios, p99", format: "%.1f ms", target: 50, measured: percentile(99, large.acks)},
-		figure{name: "2,000 scenarios: CPU per scenario", format: "%.2f ms", target: 3, measured: large.cpu},
-		figure{name: "2,000 scenarios: peak memory", format: "%.1f MiB", target: 80, measured: large.peak},
-		figure{name: "From 200 scenarios to 2,000: total CPU", format: "%.1f×", target: 10, measured: 10 * large.cpu / small.cpu},
-		figure{name: "From 200 scenarios to 2,000: peak memory", format: "%.1f×", target: 10, measured: large.peak / small.peak},
+		figure{name: "2,000 scenarios: CPU per scenario", format: "%.2f ms", target: 3, measured: cpu},
+		figure{name: "2,000 scenarios: peak memory", format: "%.1f MiB", target: 80, measured: peak},
+		figure{name: "From 200 scenarios to 2,000: total CPU", format: "%.1f×", target: 10, measured: 10 * cpu / percentile(50, small.cpu)},
+		figure{name: "From 200 scenarios to 2,000: peak memory", format: "%.1f×", target: 10, measured: peak / slices.Max(small.peak)},
 	)
 }
 
-func load(b *testing.B, scenarios int) (c cost) {
-	r := shop.New(b, "send_gap: 0, max_concurrency: 32")
-	r.Write("scenarios.yaml", singles(scenarios, 0))
-	bot := serve(r)
-	bot.runs++
-	c.acks = append(c.acks, ms(bot.slash("run")))
-	for deadline := time.Now().Add(5 * rig.Patience); !bot.over() && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		c.acks = append(c.acks, ms(bot.slash("status")))
-	}
-	bot.finish()
-	requireTurns(r, scenarios)
-	cpu, peak := bot.stop()
-	c.cpu, c.peak = ms(cpu)/float64(scenarios), peak
-	return c
+// measure is a benchmark of its own, so that its sandbox is gone before the next.
+func (c *costs) measure(b *testing.B, scenarios int) {
+	b.Run(strconv.Itoa(scenarios), func(b *testing.B) {
+		r := shop.New(b, "send_gap: 0, max_concurrency: 32")
+		r.Write("scenarios.yaml", singles(scenarios, 0))
+		bot := serve(r)
+		bot.runs++
+		c.acks = append(c.acks, ms(bot.slash("run")))
+		for deadline := time.Now().Add(5 * rig.Patience); !bot.over() && time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+			c.acks = append(c.acks, ms(bot.slash("status")))
+		}
+		bot.finish()
+		requireTurns(r, scenarios)
+		cpu, peak := bot.stop()
+		c.cpu, c.peak = append(c.cpu, ms(cpu)/float64(scenarios)), append(c.peak, peak)
+	})
 }
 
 // BenchmarkIdle compares medians, since a single reading depends on when the collector last ran.
