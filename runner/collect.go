@@ -106,20 +106,23 @@ func (w *watch) findTree(ctx context.Context) (evidence.Tree, error) {
 	// so each read that would settle the turn looks for one. After a person has
 	// written in the thread, a second one is to be expected.
 	settling := len(w.turn.Bystanders) == 0 && !w.trace.readAt.Before(w.traceStillAt())
-	if w.traceID == "" || settling {
-		if err := w.claim(ctx); err != nil || w.traceID == "" {
-			return nil, err
-		}
+	claimed := w.traceID != ""
+	roots, tree, err := w.Traces.Look(ctx, w.turn.ThreadTS, w.traceID, w.before)
+	if err == nil && (!claimed || settling) {
+		err = w.claim(roots)
 	}
-	return w.Traces.Tree(ctx, w.traceID)
+	if err != nil || w.traceID == "" {
+		return nil, err
+	}
+	if !claimed && tree.Root().ID != w.traceID {
+		// A later turn's trace kept the look from choosing.
+		_, tree, err = w.Traces.Look(ctx, w.turn.ThreadTS, w.traceID, nil)
+	}
+	return tree, err
 }
 
 // claim takes the one root trace of the thread that was not there before the send.
-func (w *watch) claim(ctx context.Context) error {
-	roots, err := w.Traces.Roots(ctx, w.turn.ThreadTS)
-	if err != nil {
-		return err
-	}
+func (w *watch) claim(roots []string) error {
 	// Once a later turn has gone out, what was not there before that one is not this one's.
 	next, followed := w.nextIntent()
 	roots = slices.DeleteFunc(roots, func(id string) bool {

@@ -19,8 +19,8 @@ func TestACrowdOfTurnsSparesTheDatabase(t *testing.T) {
 	inWorld(t, func(w *world) {
 		ids := crowdOf(w, 32)
 		w.play(plan(ids...), "pass"+strings.Repeat(" pass", 31))
-		// A claim and a tree at each end of settle, and again in the review.
-		if want := 6 * len(ids); w.queries != want {
+		// A look at each end of settle, and again in the review.
+		if want := 3 * len(ids); w.queries != want {
 			t.Errorf("%d queries, want %d", w.queries, want)
 		}
 	})

@@ -76,9 +76,9 @@ type slowTraces struct {
 	until time.Time
 }
 
-func (s slowTraces) Tree(ctx context.Context, id string) (evidence.Tree, error) {
+func (s slowTraces) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
 	time.Sleep(time.Until(s.until))
-	return s.world.Tree(ctx, id)
+	return s.world.Look(ctx, thread, id, known)
 }
 
 func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {

@@ -38,9 +38,13 @@ type Chat interface {
 
 // Traces is Navi's database.
 type Traces interface {
+	// Roots returns the ids of a thread's root traces, oldest first.
 	Roots(ctx context.Context, thread evidence.TS) ([]string, error)
+	// RootsBySender returns the root traces of an address's messages, oldest first.
 	RootsBySender(ctx context.Context, email string) ([]evidence.Root, error)
-	Tree(ctx context.Context, id string) (evidence.Tree, error)
+	// Look returns a thread's roots and the tree of the trace id. With no id, the
+	// tree is that of the only root that is not among the known, if there is just one.
+	Look(ctx context.Context, thread evidence.TS, id string, known []string) (roots []string, tree evidence.Tree, err error)
 }
 
 // Judge turns evidence into verdicts.

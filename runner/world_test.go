@@ -285,14 +285,18 @@ func (w *world) Roots(ctx context.Context, thread evidence.TS) (ids []string, er
 	return ids, err
 }
 
-func (w *world) Tree(_ context.Context, id string) (evidence.Tree, error) {
+func (w *world) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
+	roots, err := w.Roots(ctx, thread)
+	if fresh := slices.DeleteFunc(slices.Clone(roots), func(id string) bool { return slices.Contains(known, id) }); id == "" && len(fresh) == 1 {
+		id = fresh[0]
+	}
+	if err != nil || id == "" {
+		return roots, nil, err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queries++; w.dbErr != nil {
-		return nil, w.dbErr
-	}
 	at := slices.IndexFunc(w.traces, func(trace *storedTrace) bool { return trace.tree[0].ID == id })
-	return slices.Clone(w.traces[at].tree), nil
+	return roots, slices.Clone(w.traces[at].tree), nil
 }
 
 // act is Navi at work on one message.

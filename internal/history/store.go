@@ -39,7 +39,7 @@ type Store struct {
 	keep           int
 	reader, writer *sql.DB
 	// These run once or more for each scenario, so they are prepared.
-	addEvent, past *sql.Stmt
+	addEvents, past *sql.Stmt
 }
 
 // Open opens the history in dir, and creates both, for their owner alone, if
@@ -72,7 +72,7 @@ func openStore(dir string, keep int) (*Store, error) {
 	}
 	s.writer.SetMaxOpenConns(1)
 	if err = s.verify(); err == nil {
-		s.addEvent, err = s.writer.Prepare(addEventSQL)
+		s.addEvents, err = s.writer.Prepare(addEventsSQL)
 	}
 	if err == nil {
 		s.past, err = s.reader.Prepare(pastSQL)

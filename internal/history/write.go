@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -48,7 +49,7 @@ func (s *Store) insertRun(tx *sql.Tx, run *record.Run, request record.Request, o
 	if err != nil {
 		return err
 	}
-	if err := insertEvent(tx.Stmt(s.addEvent), run.ID, queued); err != nil {
+	if err := insertEvents(tx.Stmt(s.addEvents), run.ID, queued); err != nil {
 		return err
 	}
 	return insertKey(tx, run.ID, origin.Key)
@@ -70,28 +71,28 @@ func insertKey(tx *sql.Tx, runID, key string) error {
 
 // Append adds events to a run, all or none. When it returns, they survive a power cut.
 func (s *Store) Append(runID string, events ...record.Event) error {
-	return s.explain("store an event of run "+runID, s.write(func(tx *sql.Tx) error {
-		add := tx.Stmt(s.addEvent)
-		for _, e := range events {
-			if err := insertEvent(add, runID, e); err != nil {
-				return err
-			}
-			if err := derive(tx, runID, e); err != nil {
-				return err
-			}
+	operation := "store an event of run " + runID
+	if !slices.ContainsFunc(events, func(e record.Event) bool { return !e.Kind.OfTurn() }) {
+		// Nothing is derived from these, and one statement is a transaction.
+		return s.explain(operation, insertEvents(s.addEvents, runID, events...))
+	}
+	return s.explain(operation, s.write(func(tx *sql.Tx) error {
+		err := insertEvents(tx.Stmt(s.addEvents), runID, events...)
+		for i := 0; err == nil && i < len(events); i++ {
+			err = derive(tx, runID, events[i])
 		}
-		return nil
+		return err
 	}))
 }
 
-const addEventSQL = "INSERT INTO events (run, body) SELECT seq, ? FROM runs WHERE id = ?"
+const addEventsSQL = "INSERT INTO events (run, body) SELECT seq, value FROM runs CROSS JOIN json_each(?) WHERE runs.id = ?"
 
-func insertEvent(add *sql.Stmt, runID string, e record.Event) error {
-	body, err := json.Marshal(e)
+func insertEvents(add *sql.Stmt, runID string, events ...record.Event) error {
+	list, err := json.Marshal(events)
 	if err != nil {
 		return err
 	}
-	return found(add.Exec(string(body), runID))
+	return found(add.Exec(string(list), runID))
 }
 
 // found is ErrNotFound for a statement that touched no row.

@@ -3,15 +3,12 @@ package tracedb
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"navismoke/internal/evidence"
 )
 
 // shouter is a fetch that takes 1 ms, notes its batches, and refuses one that holds "bad".
@@ -31,7 +28,7 @@ func (s *shouter) fetch(ctx context.Context, keys []string) ([]string, error) {
 }
 
 // busyBatcher has used up its burst, so that the next reads wait.
-func busyBatcher(t *testing.T) (*batcher[string], *shouter) {
+func busyBatcher(t *testing.T) (*batcher[string, string], *shouter) {
 	s := new(shouter)
 	b, began := newBatcher(s.fetch), time.Now()
 	for range batchBurst {
@@ -42,7 +39,7 @@ func busyBatcher(t *testing.T) (*batcher[string], *shouter) {
 	return b, s
 }
 
-func wantShout(ctx context.Context, t *testing.T, b *batcher[string], key string) {
+func wantShout(ctx context.Context, t *testing.T, b *batcher[string, string], key string) {
 	if got, err := b.get(ctx, key); err != nil || got != strings.ToUpper(key) {
 		t.Errorf("%s gave %q, %v", key, got, err)
 	}
@@ -85,51 +82,4 @@ func TestOneCallersTroubleIsNotAnothers(t *testing.T) {
 			})
 		})
 	}
-}
-
-func TestTreesReadTogetherEqualThoseReadAlone(t *testing.T) {
-	d := newDatabase(t)
-	// The second tree holds all of the first, from another start; the root is asked for twice.
-	ids := []string{rootID, gitID, lostID, laterID, rootID}
-	var alone []evidence.Tree
-	for _, id := range ids {
-		tree, err := d.Tree(t.Context(), id)
-		must(t, err)
-		alone = append(alone, tree)
-	}
-	together, err := d.readTrees(t.Context(), ids)
-	must(t, err)
-	same(t, alone, together)
-	same(t, sampleTree(), together[4])
-
-	d.exec("INSERT INTO agent_traces (trace_id, trace_role, thread_ts) VALUES ('other', 'root', '2.0')")
-	roots, err := d.readRoots(t.Context(), []string{"2.0", "3.0", string(thread), "2.0"})
-	must(t, err)
-	same(t, [][]string{{"other"}, nil, {rootID, laterID}, {"other"}}, roots)
-}
-
-func TestACrowdMayReadMoreThanOneTreeMayHold(t *testing.T) {
-	d := newDatabase(t)
-	const each = maxRows/2 + 1
-	d.exec(fmt.Sprintf("INSERT INTO agent_trace_nodes (trace_id) SELECT :later FROM generate_series(1, %d)", each))
-	r := open(t, d.url, Options{StatementTimeout: patience})
-	joined, _ := r.trees.join(laterID)
-	var wg sync.WaitGroup
-	wg.Go(func() {
-		for !hasKeys(r.trees, 2) {
-			time.Sleep(time.Millisecond)
-		}
-		r.trees.lead(t.Context(), joined)
-	})
-	tree, err := r.Tree(t.Context(), laterID)
-	wg.Wait()
-	must(t, err)
-	wantError(t, joined.err, "too large")
-	same(t, each, len(tree[0].Nodes))
-}
-
-func hasKeys(b *batcher[evidence.Tree], n int) bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.open.keys) == n
 }

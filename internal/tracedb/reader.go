@@ -17,8 +17,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-
-	"navismoke/internal/evidence"
 )
 
 // Options tune a Reader.
@@ -36,8 +34,7 @@ type Reader struct {
 	// attemptTimeout ends a read from a server that has gone silent.
 	attemptTimeout time.Duration
 
-	roots *batcher[[]string]
-	trees *batcher[evidence.Tree]
+	looks *batcher[look, sight]
 }
 
 // Open prepares a Reader without connecting. A connection may take 10 s, or
@@ -64,7 +61,7 @@ func Open(url string, options Options) (*Reader, error) {
 	}
 	timeout := max(time.Millisecond, cmp.Or(options.StatementTimeout, 10*time.Second))
 	r := &Reader{pool: pool, statementTimeout: timeout, attemptTimeout: conn.ConnectTimeout + 2*timeout}
-	r.roots, r.trees = newBatcher(r.readRoots), newBatcher(r.readTrees)
+	r.looks = newBatcher(r.lookAll)
 	return r, nil
 }
 

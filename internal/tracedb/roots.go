@@ -11,31 +11,33 @@ import (
 
 // Roots returns the ids of a thread's root traces, oldest first.
 func (r *Reader) Roots(ctx context.Context, thread evidence.TS) ([]string, error) {
-	ids, err := r.roots.get(ctx, string(thread))
+	var ids [][]string
+	err := r.read(ctx, func(_ context.Context, s *snapshot) error {
+		ids = s.queueRoots([]string{string(thread)})
+		return nil
+	})
 	if err != nil {
 		return nil, fmt.Errorf("find the traces of thread %s: %w", thread, err)
 	}
-	return ids, nil
+	return ids[0], nil
 }
 
 const rootsSQL = `SELECT wanted.place, trace_id::text FROM ` + wanted + ` JOIN agent_traces ON thread_ts::text = wanted.id
 	WHERE trace_role = 'root' AND trace_id IS NOT NULL ORDER BY started_at, 2`
 
-func (r *Reader) readRoots(ctx context.Context, threads []string) (ids [][]string, err error) {
-	err = r.read(ctx, func(_ context.Context, s *snapshot) error {
-		ids = make([][]string, len(threads))
-		s.queued.Queue(rootsSQL, threads).Query(func(rows pgx.Rows) error {
-			var place int
-			var id string
-			_, err := pgx.ForEachRow(rows, []any{&place, &id}, func() error {
-				ids[place-1] = append(ids[place-1], id)
-				return nil
-			})
-			return err
+// queueRoots returns a list for each thread, which the next flush fills.
+func (s *snapshot) queueRoots(threads []string) [][]string {
+	ids := make([][]string, len(threads))
+	s.queued.Queue(rootsSQL, threads).Query(func(rows pgx.Rows) error {
+		var place int
+		var id string
+		_, err := pgx.ForEachRow(rows, []any{&place, &id}, func() error {
+			ids[place-1] = append(ids[place-1], id)
+			return nil
 		})
-		return nil
+		return err
 	})
-	return ids, err
+	return ids
 }
 
 // RootsBySender returns the root traces of all Slack messages from an address,

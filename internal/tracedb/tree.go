@@ -1,6 +1,7 @@
 package tracedb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -24,36 +25,46 @@ const (
 // rows always give an equal Tree. A text longer than 64 KiB is cut and marked;
 // a tree of more than 20,000 rows or 64 MiB is an error.
 func (r *Reader) Tree(ctx context.Context, id string) (evidence.Tree, error) {
-	tree, err := r.trees.get(ctx, id)
+	var trees []evidence.Tree
+	err := r.read(ctx, func(ctx context.Context, s *snapshot) (err error) {
+		if err = s.flush(ctx); err == nil {
+			trees, err = s.trees(ctx, []string{id})
+		}
+		return err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read trace %s: %w", id, err)
 	}
-	return tree, nil
+	return trees[0], nil
 }
 
-func (r *Reader) readTrees(ctx context.Context, ids []string) (trees []evidence.Tree, err error) {
-	err = r.read(ctx, func(ctx context.Context, s *snapshot) error {
-		var t treeRead
-		found, err := t.walk(ctx, s, ids)
-		if err != nil {
-			return err
+// trees returns a tree for each id, which the next flush completes. The layout must be known.
+func (s *snapshot) trees(ctx context.Context, ids []string) ([]evidence.Tree, error) {
+	trees := make([]evidence.Tree, len(ids))
+	if cmp.Or(ids...) == "" {
+		return trees, nil
+	}
+	var t treeRead
+	found, err := t.walk(ctx, s, ids)
+	if err != nil {
+		return nil, err
+	}
+	var owners []owner
+	for i, links := range found {
+		if ids[i] == "" {
+			continue
 		}
-		trees = make([]evidence.Tree, len(ids))
-		var owners []owner
-		for i, links := range found {
-			if trees[i], err = links.tree(); err != nil {
-				return err
-			}
-			for j := range trees[i] {
-				owners = append(owners, owner{&trees[i][j], links.rootStart})
-			}
+		if trees[i], err = links.tree(); err != nil {
+			return nil, err
 		}
-		if owners != nil {
-			t.queueDetails(s, owners)
+		for j := range trees[i] {
+			owners = append(owners, owner{&trees[i][j], links.rootStart})
 		}
-		return nil
-	})
-	return trees, err
+	}
+	if owners != nil {
+		t.queueDetails(s, owners)
+	}
+	return trees, nil
 }
 
 // treeRead counts what one snapshot has read, against the limits.
@@ -67,9 +78,6 @@ type links struct {
 
 // walk reads the traces themselves, for each of the ids.
 func (t *treeRead) walk(ctx context.Context, s *snapshot, ids []string) ([]links, error) {
-	if err := s.flush(ctx); err != nil {
-		return nil, err
-	}
 	rows, err := s.conn.Query(ctx, s.layout.walkSQL(), ids)
 	if err != nil {
 		return nil, err
