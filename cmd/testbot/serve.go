@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"runtime"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -23,7 +24,13 @@ func (serveCmd) Help() string {
 	return `Connects to Slack by Socket Mode and waits for /navi-smoke. Reports go to Slack and to standard output, logs to standard error. Run one copy for each Slack app. After a restart it goes on with its queue and its run.`
 }
 
-func (c serveCmd) Run(ctx context.Context, p *process) error { return c.serve(ctx, p, p.logger()) }
+func (c serveCmd) Run(ctx context.Context, p *process) error {
+	if p.getenv("GOMAXPROCS") == "" {
+		// The bot mostly waits, so further threads would only pass its work to and fro.
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	}
+	return c.serve(ctx, p, p.logger())
+}
 
 func (c serveCmd) serve(ctx context.Context, p *process, log zerolog.Logger) error {
 	if c.Listen != "" && p.secrets.APIToken == "" {

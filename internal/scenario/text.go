@@ -20,7 +20,10 @@ var special = regexp.MustCompile(`<(?:@[UW][A-Z0-9]+|#[CGD][A-Z0-9]+|(?:https?:/
 func (s Scenario) Text(naviID string) string { return "<@" + naviID + "> " + escape(s.Message) }
 
 func escape(message string) string {
-	return special.ReplaceAllStringFunc(strings.TrimRight(message, "\n"), func(match string) string {
+	if message = strings.TrimRight(message, "\n"); !strings.ContainsAny(message, "&<>") {
+		return message
+	}
+	return special.ReplaceAllStringFunc(message, func(match string) string {
 		switch match {
 		case "&":
 			return "&amp;"
