@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,8 +23,6 @@ const (
 	maxHandlers = 32
 	// handlerTime is the deadline for one of them.
 	handlerTime = 2 * time.Minute
-	// messageSize is the most that one message of ours holds, in bytes.
-	messageSize = 3900
 )
 
 // Bot serves one suite.
@@ -110,14 +107,4 @@ func (b *Bot) handle(ctx context.Context, work func(context.Context)) bool {
 		work(ctx)
 	})
 	return true
-}
-
-// allowed reports whether user may drive the bot.
-func (b *Bot) allowed(ctx context.Context, user string) (bool, error) {
-	settings := b.suite.Config.Slack
-	if len(settings.AllowedUsers) > 0 {
-		return slices.Contains(settings.AllowedUsers, user), nil
-	}
-	members, err := b.suite.Bot.Members(ctx, settings.TestChannel)
-	return slices.Contains(members, user), err
 }

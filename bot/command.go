@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -78,18 +79,22 @@ func (b *Bot) followUp(ctx context.Context, c command, text string) {
 
 // refusal says why user may not drive the bot, or "" if they may.
 func (b *Bot) refusal(ctx context.Context, user string) string {
-	switch ok, err := b.allowed(ctx, user); {
-	case err != nil:
-		return b.trouble("I could not check that you are in the test channel", err)
-	case ok:
+	if allowed := b.suite.Config.Slack.AllowedUsers; slices.Contains(allowed, user) {
 		return ""
-	case len(b.suite.Config.Slack.AllowedUsers) > 0:
+	} else if len(allowed) > 0 {
 		return "You are not allowed to use this bot. Its owner can add your id to slack.allowed_users."
+	}
+	members, err := b.suite.Bot.Members(ctx, b.suite.Config.Slack.TestChannel)
+	if err != nil {
+		return b.trouble("I could not check that you are in the test channel", err)
+	}
+	if slices.Contains(members, user) {
+		return ""
 	}
 	return "You are not allowed to use this bot: it is for the people in its test channel."
 }
 
 // trouble words an error as one message.
 func (b *Bot) trouble(what string, err error) string {
-	return inert.Split(what+":\n"+b.quote(err.Error()), messageSize)[0]
+	return inert.Split(what+":\n"+b.quote(err.Error()), inert.MaxMessage)[0]
 }

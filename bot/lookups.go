@@ -54,7 +54,7 @@ func (b *Bot) draft(ctx context.Context, words []string) []string {
 	if err != nil {
 		return []string{b.trouble("Nothing was drafted", err)}
 	}
-	parts := inert.Split(codeText.Replace(yaml), messageSize)
+	parts := inert.Split(codeText.Replace(yaml), inert.MaxMessage)
 	for i, part := range parts {
 		parts[i] = "```\n" + strings.TrimRight(part, "\n") + "\n```"
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"navismoke/internal/inert"
 	"navismoke/internal/record"
 	"navismoke/internal/smoke"
 )
@@ -78,7 +79,7 @@ func (b *Bot) submitRerun(run *record.Run, user, eventID string) string {
 // some lists ids, as many as fit in a third of a message.
 func (b *Bot) some(ids []string) string {
 	shown, size := 0, 0
-	for shown < len(ids) && size+len(ids[shown]) < messageSize/3 {
+	for shown < len(ids) && size+len(ids[shown]) < inert.MaxMessage/3 {
 		size += len(ids[shown]) + len(", ")
 		shown++
 	}

@@ -68,7 +68,7 @@ func (b *Bot) obey(ctx context.Context, c command) []string {
 		"list":    b.list,
 		"status":  func() []string { return []string{b.status()} },
 		"cancel":  func() []string { return []string{b.cancel(c)} },
-		"doctor":  func() []string { return inert.Split(b.quote(b.suite.Doctor(ctx).String()), messageSize) },
+		"doctor":  func() []string { return inert.Split(b.quote(b.suite.Doctor(ctx).String()), inert.MaxMessage) },
 		"history": b.history,
 		"explain": func() []string { return b.explain(words) },
 		"draft":   func() []string { return b.draft(ctx, words) },

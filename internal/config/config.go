@@ -79,6 +79,23 @@ type Judge struct {
 	Votes int
 }
 
+// Name is what judges, as reports give it: the model, or "rules".
+func (j Judge) Name() string {
+	if j.Provider == ProviderRules {
+		return ProviderRules
+	}
+	return j.Model
+}
+
+// Key returns the model's key and its variable, and whether the judge cannot do without it.
+func (j Judge) Key(secrets Secrets) (variable, key string, needed bool) {
+	if j.Provider == ProviderOpenAI {
+		// A local OpenAI-compatible server seldom wants one.
+		return "OPENAI_API_KEY", secrets.OpenAIKey, j.BaseURL == ""
+	}
+	return "ANTHROPIC_API_KEY", secrets.AnthropicKey, j.Provider != ProviderRules
+}
+
 // Default returns the settings that apply where the file is silent.
 func Default() Config {
 	return Config{

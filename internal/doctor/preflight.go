@@ -39,16 +39,12 @@ func Preflight(ctx context.Context, t Target) Report {
 	wg.Go(func() { model = checkModel(ctx, t) })
 	wg.Wait()
 
-	judge := t.Config.Judge.Model
-	if t.Config.Judge.Provider == config.ProviderRules {
-		judge = record.ByRules
-	}
 	return Report{
 		Checks: slices.Concat(seen.checks(), database, model),
 		BotID:  seen.bot.UserID,
 		Setup: record.Setup{
 			Environment: t.Config.Trace.Environment,
-			Judge:       judge,
+			Judge:       t.Config.Judge.Name(),
 			Workspace:   seen.bot.Workspace,
 			Channel:     t.Config.Slack.TestChannel,
 			NaviID:      seen.navi.ID,

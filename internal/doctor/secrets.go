@@ -61,14 +61,12 @@ func databaseVariable(s config.Secrets) variable {
 }
 
 func modelVariable(cfg config.Config, s config.Secrets) variable {
-	const orRules = ", or set judge.provider to rules, which leaves expect unjudged"
-	switch {
-	case cfg.Judge.Provider == config.ProviderAnthropic:
-		return variable{"ANTHROPIC_API_KEY", s.AnthropicKey, "", "an API key from the Anthropic Console" + orRules}
-	case cfg.Judge.Provider == config.ProviderOpenAI && cfg.Judge.BaseURL == "":
-		return variable{"OPENAI_API_KEY", s.OpenAIKey, "", "an API key from the OpenAI platform" + orRules}
+	name, key, needed := cfg.Judge.Key(s)
+	if !needed {
+		return variable{}
 	}
-	return variable{}
+	issuer := map[string]string{config.ProviderAnthropic: "the Anthropic Console", config.ProviderOpenAI: "the OpenAI platform"}[cfg.Judge.Provider]
+	return variable{name, key, "", "an API key from " + issuer + ", or set judge.provider to rules, which leaves expect unjudged"}
 }
 
 // faults returns the variable's fault, if it has one. No fault quotes the value.

@@ -6,6 +6,9 @@ import (
 	"unicode/utf8"
 )
 
+// MaxMessage, in bytes, keeps a message below the size at which Slack splits it.
+const MaxMessage = 3900
+
 // unclosed matches a link or an entity that is still open at the end of a text.
 var unclosed = regexp.MustCompile(`<[^<>]*$|&[a-z]{0,3}$`)
 

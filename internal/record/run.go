@@ -5,6 +5,7 @@ package record
 import (
 	"time"
 
+	"navismoke/internal/config"
 	"navismoke/internal/evidence"
 	"navismoke/internal/scenario"
 )
@@ -26,7 +27,7 @@ type Request struct {
 }
 
 // ByRules is the Judge of a run in which no model read expect.
-const ByRules = "rules"
+const ByRules = config.ProviderRules
 
 // Setup is what a run was pointed at.
 type Setup struct {

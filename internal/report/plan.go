@@ -77,5 +77,5 @@ func List(scenarios []scenario.Scenario, naviID, naviHandle string) []string {
 		lines = append(lines, withDetails("• "+quote(s.ID)+" — "+quote(s.Title), labelled("in the thread of ", quote(s.InThreadOf)),
 			labelled("tags: ", quote(strings.Join(s.Tags, ", "))), labelled("skipped: ", quote(s.Skip))))
 	}
-	return inert.Split(strings.Join(lines, "\n"), maxMessage)
+	return inert.Split(strings.Join(lines, "\n"), inert.MaxMessage)
 }

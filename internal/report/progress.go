@@ -36,7 +36,7 @@ func Progress(run *record.Run, now time.Time) string {
 
 // excerpt quotes as many whole lines as fit beside a heading.
 func (r slackRun) excerpt(text string) string {
-	parts := inert.Split(inert.Slack(text, r.Setup.NaviID, r.Setup.NaviHandle), maxMessage-slackLong)
+	parts := inert.Split(inert.Slack(text, r.Setup.NaviID, r.Setup.NaviHandle), inert.MaxMessage-slackLong)
 	if len(parts) > 1 {
 		return parts[0] + "\n…"
 	}

@@ -3,14 +3,12 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"navismoke/internal/inert"
 )
 
-const (
-	// maxMessage keeps a message below the size at which Slack splits it.
-	maxMessage = 3900
-	// maxAbridged is the room that an abridged section gets in the thread.
-	maxAbridged = 2 * maxMessage
-)
+// maxAbridged is the room that an abridged section gets in the thread.
+const maxAbridged = 2 * inert.MaxMessage
 
 // section is a headed list of the Slack report. No item is ever split.
 type section struct {
@@ -94,7 +92,7 @@ func overflow(sections ...*section) []string {
 			if i == 0 {
 				more = "\n\n" + header + more
 			}
-			if last := len(messages) - 1; last >= 0 && len(messages[last])+len(more) <= maxMessage {
+			if last := len(messages) - 1; last >= 0 && len(messages[last])+len(more) <= inert.MaxMessage {
 				messages[last] += more
 			} else {
 				messages = append(messages, header+s.gap()+item)

@@ -49,7 +49,7 @@ func Slack(run *record.Run) (main string, thread []string) {
 	}
 
 	head := r.title() + "\n\n" + r.verdict()
-	share(maxMessage-len(head), investigate, failed, errored, skipped, passed)
+	share(inert.MaxMessage-len(head), investigate, failed, errored, skipped, passed)
 	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), skipped.top(), investigate.top())
 	return main, overflow(failed, errored, investigate, skipped, passed, changed, triaged, found, r.remarks(cleanup), r.remarks(notes))
 }

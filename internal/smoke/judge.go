@@ -12,21 +12,8 @@ import (
 	"navismoke/internal/llm"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
-	"navismoke/internal/secret"
 	"navismoke/judge"
 )
-
-// NewMasker returns a masker that knows our own credentials.
-func NewMasker(secrets config.Secrets, more ...string) *secret.Masker {
-	values := secret.URLPassword(secrets.DatabaseURL)
-	for _, token := range []string{secrets.BotToken, secrets.AppToken, secrets.UserToken} {
-		values = append(values, secret.Value{Kind: secret.SlackToken, Text: token})
-	}
-	for _, key := range append([]string{secrets.AnthropicKey, secrets.OpenAIKey, secrets.APIToken}, more...) {
-		values = append(values, secret.Value{Kind: secret.APIKey, Text: key})
-	}
-	return secret.New(values...)
-}
 
 // NewJudge returns the judge that the settings describe.
 func NewJudge(cfg config.Config, secrets config.Secrets) (*judge.Judge, error) {
@@ -43,12 +30,8 @@ func NewJudge(cfg config.Config, secrets config.Secrets) (*judge.Judge, error) {
 	if cfg.Judge.Provider == config.ProviderRules {
 		return judge.New(options), nil
 	}
-	variable, key := "ANTHROPIC_API_KEY", secrets.AnthropicKey
-	if cfg.Judge.Provider == config.ProviderOpenAI {
-		variable, key = "OPENAI_API_KEY", secrets.OpenAIKey
-	}
-	// A local OpenAI-compatible server seldom wants a key.
-	if key == "" && (cfg.Judge.Provider != config.ProviderOpenAI || cfg.Judge.BaseURL == "") {
+	variable, key, needed := cfg.Judge.Key(secrets)
+	if needed && key == "" {
 		return nil, fmt.Errorf("%w; set %s", ErrNoModelKey, variable)
 	}
 	options.ModelName = cfg.Judge.Model

@@ -50,9 +50,7 @@ func Rejudge(ctx context.Context, cfg config.Config, secrets config.Secrets, run
 		}
 	}
 	_ = group.Wait()
-	if run.Setup.Judge = cfg.Judge.Model; cfg.Judge.Provider == config.ProviderRules {
-		run.Setup.Judge = record.ByRules
-	}
+	run.Setup.Judge = cfg.Judge.Name()
 	run.InFile, run.Changes, run.ReportError = plan.InFile, nil, ""
 	run.Notes = append(run.Notes, fmt.Sprintf("This is the stored evidence of run %s, judged by today's scenarios. Nothing was sent.", run.ID))
 	return context.Cause(ctx)

@@ -1,0 +1,113 @@
+package smoke
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"navismoke/internal/history"
+	"navismoke/internal/record"
+)
+
+// maxWaiting bounds the requests that wait behind the current run.
+const maxWaiting = 20
+
+// ErrQueueFull refuses a request while too many wait.
+var ErrQueueFull = fmt.Errorf("%d runs are waiting already; try again when they are done", maxWaiting)
+
+// Admission says what became of a request.
+type Admission int
+
+// Only Accepted adds a run.
+const (
+	Accepted Admission = iota
+	// Joined: an equal request was waiting.
+	Joined
+	// Repeated: this very request came before.
+	Repeated
+	// Rerunning: that report's re-run is queued or running.
+	Rerunning
+)
+
+// Receipt answers a request with the run that serves it.
+type Receipt struct {
+	RunID     string
+	Admission Admission
+	// Ahead is the number of runs before it.
+	Ahead int
+}
+
+// Key names a request across redeliveries, by its source and the id that it has there, if any.
+func Key(source, id string) string {
+	if id == "" {
+		return ""
+	}
+	return source + ":" + id
+}
+
+// Knows reports whether a request with that key has come before.
+func (q *Queue) Knows(key string) bool {
+	_, err := q.suite.History.ByKey(key)
+	return err == nil
+}
+
+// Submit queues a request. A key, if given, identifies the request across
+// redeliveries and restarts.
+func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	store := q.suite.History
+	if key != "" {
+		if run, err := store.ByKey(key); err == nil {
+			return Receipt{RunID: run.ID, Admission: Repeated}, nil
+		} else if !errors.Is(err, history.ErrNotFound) {
+			return Receipt{}, err
+		}
+	}
+	jobs := q.jobs()
+	for ahead, j := range jobs {
+		receipt := Receipt{RunID: j.id, Admission: Joined, Ahead: ahead}
+		if request.RerunOf != "" && request.RerunOf == j.request.RerunOf {
+			receipt.Admission = Rerunning
+		} else if j == q.current || j.begun || !equal(request, j.request) {
+			// A run that has started may predate the deploy that this request is about.
+			continue
+		}
+		if key == "" {
+			return receipt, nil
+		}
+		return receipt, store.AddKey(j.id, key)
+	}
+	if len(q.waiting) >= maxWaiting {
+		return Receipt{}, ErrQueueFull
+	}
+	id, err := q.suite.Create(request, history.Origin{Served: true, Key: key})
+	if err != nil {
+		return Receipt{}, err
+	}
+	q.waiting = append(q.waiting, &job{id: id, request: request})
+	select {
+	case q.wake <- struct{}{}:
+	default:
+	}
+	return Receipt{RunID: id, Ahead: len(jobs)}, nil
+}
+
+func equal(a, b record.Request) bool {
+	return sameSet(a.IDs, b.IDs) && sameSet(a.Tags, b.Tags) && a.Failed == b.Failed && max(a.Repeat, 1) == max(b.Repeat, 1) &&
+		a.Label == b.Label && a.AllowSkips == b.AllowSkips && a.RerunOf == b.RerunOf
+}
+
+func sameSet(a, b []string) bool {
+	set := func(words []string) []string {
+		return slices.Compact(slices.Sorted(slices.Values(strings.Fields(strings.ToLower(strings.Join(words, " "))))))
+	}
+	return slices.Equal(set(a), set(b))
+}
+
+// Check says why a request would be refused if it started now.
+func (q *Queue) Check(request record.Request) error {
+	_, _, err := Plan(q.suite.Config, q.suite.History, request)
+	return err
+}
