@@ -3,7 +3,6 @@ package navismoke
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"navismoke/internal/config"
 	"navismoke/internal/scenario"
+	"navismoke/internal/trial/manual"
 )
 
 func starterDir(t *testing.T) string {
@@ -51,20 +51,13 @@ func TestStarterLoadsAndPlansBeforeItIsFilledIn(t *testing.T) {
 // examples writes each YAML block of a page beside the starter schema.
 func examples(t *testing.T, page string) []string {
 	t.Helper()
-	text, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var paths []string
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(text, -1) {
+	for _, block := range manual.Examples(t, page, "yaml") {
 		path := filepath.Join(starterDir(t), "example.yaml")
-		if err := os.WriteFile(path, block[1], 0o600); err != nil {
+		if err := os.WriteFile(path, []byte(block), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		paths = append(paths, path)
-	}
-	if len(paths) == 0 {
-		t.Fatalf("%s has no examples", page)
 	}
 	return paths
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
+
+	"navismoke/internal/trial/manual"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -25,6 +28,11 @@ func TestDemo(t *testing.T) {
 	if code := execute(t.Context(), []string{"demo"}, func(string) string { return "" }, &stdout, &stderr); code != 0 {
 		t.Fatalf("exit status %d:\n%s\n%s", code, &stdout, &stderr)
 	}
+	// The README shows this report, with another run's time and trace id.
+	varying := regexp.MustCompile("[\\d.]+m?s · |`?[0-9a-f-]{36}`?")
+	shown := manual.Example(t, "../../README.md", "text", "Navi smoke test")
+	manual.WantExcerpt(t, varying.ReplaceAllString(shown, ""), varying.ReplaceAllString(stdout.String(), ""))
+
 	rest := stdout.String()
 	for _, next := range []string{
 		"/navi-smoke run", "12/13 passed", "T-012 — Routes", "reaction: ✅", "requested confluence, but it resolved to jira",

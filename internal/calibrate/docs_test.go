@@ -3,18 +3,15 @@ package calibrate
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"testing"
+
+	"navismoke/internal/trial/manual"
 )
 
 func TestDocumentedCaseLoads(t *testing.T) {
-	page, err := os.ReadFile("../../docs/judge.md")
-	example := regexp.MustCompile("(?s)```json\n(.*?)```").FindSubmatch(page)
-	if example == nil {
-		t.Fatalf("no example was found: %v", err)
-	}
+	example := manual.Example(t, "../../docs/judge.md", "json", "label")
 	path := filepath.Join(t.TempDir(), "cases.jsonl")
-	if err := os.WriteFile(path, example[1], 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(example), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if cases, err := Load(path); err != nil || len(cases) != 1 || len(cases[0].Calls) != 1 {

@@ -10,13 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"navismoke/internal/secret"
+	"navismoke/internal/trial/manual"
 )
 
 func TestFullEnablingGetsTheWholeTimeout(t *testing.T) {
@@ -33,9 +33,9 @@ func TestFullDocumentedDriver(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		t.Fatal(err)
 	}
-	source := regexp.MustCompile("(?s)```js\n(.*?)```").FindSubmatch(must(os.ReadFile("../../docs/launch-checks.md")))
+	source := manual.Example(t, "../../docs/launch-checks.md", "js", "request.action")
 	path := filepath.Join(t.TempDir(), "driver.mjs")
-	if err := os.WriteFile(path, source[1], 0o700); err != nil {
+	if err := os.WriteFile(path, []byte(source), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -13,6 +13,7 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/report"
 	"navismoke/internal/scenario"
+	"navismoke/internal/trial/manual"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -45,6 +46,12 @@ func TestLayouts(t *testing.T) {
 		golden(t, name+".slack.txt", slackMessages(run)...)
 		golden(t, name+".json", string(report.JSON(run)))
 	}
+}
+
+func TestTheExamplesInTheDocsAreExcerpts(t *testing.T) {
+	const page = "../../docs/reports.md"
+	manual.WantExcerpt(t, manual.Example(t, page, "text", "SUMMARY"), report.Terminal(deploy()))
+	manual.WantExcerpt(t, manual.Example(t, page, "text", "Claims:"), report.Explain(deploy(), "T-002"))
 }
 
 func TestFileLayouts(t *testing.T) {

@@ -13,11 +13,14 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/trial/manual"
 )
 
 func TestFullBolt(t *testing.T) {
 	b := newBench(t)
-	b.start(t, "The sandbox is ready", "exec testbot sandbox --no-agent --dir .")
+	firstShell, _, _ := strings.Cut(manual.Example(t, sandboxPage, "sh", "--no-agent"), "\n")
+	b.start(t, "The sandbox is ready", "exec "+firstShell)
 	// A reply or a trace that is missing is then given up on sooner.
 	b.edit(t, "config.yaml", "run: {", "run: {grace: 5s, ")
 
@@ -38,6 +41,7 @@ func TestFullBolt(t *testing.T) {
 			b.expectRun(t, "lookup", 1, map[string][]string{"lookup": {"fail", c.layer}})
 		})
 	}
+	t.Run("a filter for bots", b.checkGuard)
 	t.Run("serve", func(t *testing.T) {
 		b.start(t, "", ". ./bot.env && exec testbot serve")
 		t.Run("passes it", func(t *testing.T) {

@@ -1,17 +1,14 @@
 package layout
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
-
-	"gopkg.in/yaml.v3"
 )
 
-// The examples of settings, scenarios, matrices and commands are loaded by the tests of the packages that read them.
+// The examples are run or loaded, through package manual, beside the code that each shows.
 
 func pages(t *testing.T) map[string]string {
 	paths, _ := filepath.Glob(root + "/docs/*.md")
@@ -43,20 +40,5 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		if name := filepath.Base(path); name != "README.md" && !strings.Contains(texts[filepath.Clean(root+"/README.md")], "docs/"+name) {
 			t.Errorf("the README does not list %s", name)
 		}
-	}
-}
-
-func TestExamplesParse(t *testing.T) {
-	block, found := regexp.MustCompile("(?s)```(yaml|json)\n(.*?)```"), 0
-	for path, text := range pages(t) {
-		for _, match := range block.FindAllStringSubmatch(text, -1) {
-			found++
-			if err := yaml.Unmarshal([]byte(match[2]), new(yaml.Node)); err != nil || match[1] == "json" && !json.Valid([]byte(match[2])) {
-				t.Errorf("%s: this is not %s (%v):\n%s", path, match[1], err, match[2])
-			}
-		}
-	}
-	if found == 0 {
-		t.Error("no examples were found")
 	}
 }
