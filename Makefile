@@ -22,7 +22,7 @@ test: postgres
 	$(TEST) -p 4 $(RACE) ./...
 
 # The slow suites are the tests named TestFull*, behind the build tag "full".
-# They need Chromium, Node and PgBouncer.
+# They need Chromium, curl, Node and PgBouncer.
 test-full: postgres
 	$(TEST) -p 1 -tags full -timeout 40m -run '^TestFull' $$(grep -rl --include='*_test.go' '^func TestFull' . | xargs -n1 dirname | sort -u)
 	cd $(TELEGRAM) && $(TEST) ./...

@@ -19,7 +19,7 @@ import (
 
 func BenchmarkStatements(b *testing.B) {
 	small, large := statements(b, 2), statements(b, 502)
-	show(figure{name: "Database statements per turn: 502 traces against 2", format: "%.1f", target: small, measured: large})
+	show(figure{name: "Database statements per turn: 502 traces against 2", format: "%.0f", target: small, measured: large})
 }
 
 // growSQL gives each new root a tree of further specialists, four under each, all with a delegation and a tool call.
@@ -35,13 +35,13 @@ CREATE FUNCTION grow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 END $$;
 CREATE TRIGGER grow AFTER INSERT ON agent_traces FOR EACH ROW WHEN (NEW.trace_role = 'root') EXECUTE FUNCTION grow()`
 
-// statements is what a run sends PostgreSQL for each turn whose tree has that many traces.
+// statements is what PostgreSQL is sent for a run of one turn whose tree has that
+// many traces. More turns would share some of their reads, by chance.
 func statements(b *testing.B, traces int) float64 {
-	const turns = 4
-	r := shop.New(b, "send_gap: 0, settle: 500ms, max_concurrency: 4")
+	r := shop.New(b, "send_gap: 0, settle: 500ms")
 	// With no read on a timer, the count does not depend on the machine's speed.
 	r.Edit("config.yaml", "trace:\n", "trace:\n  poll_interval: 1m\n")
-	r.Write("scenarios.yaml", singles(turns, 0))
+	r.Write("scenarios.yaml", singles(1, 0))
 	db, err := pgx.Connect(b.Context(), r.AgentDatabaseURL)
 	must(r, err)
 	defer db.Close(b.Context())
@@ -53,13 +53,13 @@ func statements(b *testing.B, traces int) float64 {
 	before := count.Load()
 	bot.start()
 	bot.finish()
-	requireTurns(r, turns)
+	requireTurns(r, 1)
 	for _, e := range storedEvents(r) {
 		if e.Evidence != nil && len(e.Evidence.Tree) != traces {
 			b.Fatalf("a turn was judged on %d traces, want %d", len(e.Evidence.Tree), traces)
 		}
 	}
-	return float64(count.Load()-before) / turns
+	return float64(count.Load() - before)
 }
 
 // countStatements puts a relay between the binary and its database.
