@@ -1,9 +1,9 @@
 package configmd
 
 import (
-	"regexp"
 	"strings"
 
+	"navismoke/internal/lazy"
 	"navismoke/internal/yamlfile"
 )
 
@@ -16,9 +16,9 @@ type bullet struct {
 }
 
 var (
-	labelled = regexp.MustCompile(`^[\s>]*((?:[-*+•]|\d+[.)])\s+)?(\*\*|__)?([^:]+):(?:\*\*|__)?(.*)$`)
-	remark   = regexp.MustCompile(`\([^()]*\)`)
-	nonWord  = regexp.MustCompile(`[^a-z0-9]+`)
+	labelled = lazy.Regexp(`^[\s>]*((?:[-*+•]|\d+[.)])\s+)?(\*\*|__)?([^:]+):(?:\*\*|__)?(.*)$`)
+	remark   = lazy.Regexp(`\([^()]*\)`)
+	nonWord  = lazy.Regexp(`[^a-z0-9]+`)
 )
 
 func bullets(path, text string) ([]bullet, error) {
@@ -28,7 +28,7 @@ func bullets(path, text string) ([]bullet, error) {
 	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 			fenced = !fenced
-		} else if m := labelled.FindStringSubmatch(line); m != nil && !fenced {
+		} else if m := labelled().FindStringSubmatch(line); m != nil && !fenced {
 			found = append(found, bullet{line: i + 1, label: strings.Trim(m[3], "*_ "), text: strings.TrimSpace(m[4]), listed: m[1] != "", bold: m[2] != ""})
 		}
 	}
@@ -60,15 +60,15 @@ func uncomment(path, text string) (string, error) {
 
 // name is the label without its letter case, punctuation and remarks.
 func (b bullet) name() string {
-	return nonWord.ReplaceAllString(strings.ToLower(remark.ReplaceAllString(b.label, "")), "")
+	return nonWord().ReplaceAllString(strings.ToLower(remark().ReplaceAllString(b.label, "")), "")
 }
 
 // aside opens a remark. A dash needs a word after it, or it may be a range.
-var aside = regexp.MustCompile(`(?:^|\s)(?:\(|[-—–#]\s+\pL)`)
+var aside = lazy.Regexp(`(?:^|\s)(?:\(|[-—–#]\s+\pL)`)
 
 // value splits the text into the value and what follows it, up to any remark.
 func (b bullet) value() (value, rest string) {
-	upToRemark := func(text string) string { return strings.TrimSpace(aside.Split(text, 2)[0]) }
+	upToRemark := func(text string) string { return strings.TrimSpace(aside().Split(text, 2)[0]) }
 	if code, ok := strings.CutPrefix(b.text, "`"); ok {
 		value, rest, _ = strings.Cut(code, "`")
 		return strings.TrimSpace(value), upToRemark(rest)

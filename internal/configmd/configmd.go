@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"navismoke/internal/inert"
+	"navismoke/internal/lazy"
 	"navismoke/internal/yamlfile"
 )
 
@@ -108,7 +109,7 @@ func (c *conversion) take(s setting, all []bullet) {
 		switch value, _ := b.value(); {
 		case c.mask(b.text) != b.text:
 			leave(b, "holds a secret, and secrets come from the environment")
-		case unset.MatchString(value):
+		case unset().MatchString(value):
 			leave(b, "not filled in")
 		default:
 			filled = append(filled, b)
@@ -159,7 +160,7 @@ func (c *conversion) leaveUnknown(b bullet) {
 	}
 }
 
-var unset = regexp.MustCompile(`(?i)<\s*fill|^(?:|-|none|n/a|tbd|todo|fill[ _]?me)$`)
+var unset = lazy.Regexp(`(?i)<\s*fill|^(?:|-|none|n/a|tbd|todo|fill[ _]?me)$`)
 
 func single(b bullet) (string, error) {
 	value, rest := b.value()
@@ -183,19 +184,19 @@ func shaped(pattern, want string) func(bullet) (string, error) {
 const unit = `(ms|milliseconds?|s|secs?|seconds?|m|mins?|minutes?|h|hours?)`
 
 var (
-	amount     = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*` + unit + `?\.?$`)
-	unitRemark = regexp.MustCompile(`\((?:in )?` + unit + `\)`)
+	amount     = lazy.Regexp(`^(\d+(?:\.\d+)?)\s*` + unit + `?\.?$`)
+	unitRemark = lazy.Regexp(`\((?:in )?` + unit + `\)`)
 )
 
 // duration reads a number with its unit, which may be in a remark. With none it is seconds.
 func duration(b bullet) (string, error) {
 	value, rest := b.value()
-	m := amount.FindStringSubmatch(strings.ToLower(strings.TrimSpace(value + " " + rest)))
+	m := amount().FindStringSubmatch(strings.ToLower(strings.TrimSpace(value + " " + rest)))
 	if m == nil {
 		return "", errors.New("must be one number and its unit, such as `180` seconds")
 	}
 	number, word := m[1], m[2]
-	if said := unitRemark.FindStringSubmatch(strings.ToLower(b.label + b.text)); said != nil && word == "" {
+	if said := unitRemark().FindStringSubmatch(strings.ToLower(b.label + b.text)); said != nil && word == "" {
 		word = said[1]
 	}
 	switch {

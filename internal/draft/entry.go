@@ -2,12 +2,12 @@ package draft
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"navismoke/internal/inert"
+	"navismoke/internal/lazy"
 	"navismoke/internal/scenario"
 )
 
@@ -46,11 +46,11 @@ func (e *entry) String() string {
 	return comment(e.remarks...) + strings.Join(lines, "\n  ") + "\n"
 }
 
-var bare = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+var bare = lazy.Regexp(`^[A-Za-z][\w-]*$`)
 
 // word quotes a name only if it must.
 func word(name string) string {
-	if bare.MatchString(name) && !strings.EqualFold(name, "null") {
+	if bare().MatchString(name) && !strings.EqualFold(name, "null") {
 		return name
 	}
 	return strconv.Quote(name)

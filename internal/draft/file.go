@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"gopkg.in/yaml.v3"
 
+	"navismoke/internal/lazy"
 	"navismoke/internal/scenario"
 	"navismoke/internal/yamlfile"
 )
@@ -77,14 +77,14 @@ func ids(doc *yamlfile.Doc) []string {
 	return all
 }
 
-var numbered = regexp.MustCompile(`^([\w-]{0,50}?)(\d{1,9})$`)
+var numbered = lazy.Regexp(`^([\w-]{0,50}?)(\d{1,9})$`)
 
 // continueFrom takes up the series of the last id that ends in a number.
 func (f *file) continueFrom(ids []string) {
 	highest := map[string]int{}
 	for _, id := range ids {
 		f.taken[strings.ToLower(id)] = true
-		if parts := numbered.FindStringSubmatch(id); parts != nil {
+		if parts := numbered().FindStringSubmatch(id); parts != nil {
 			n, _ := strconv.Atoi(parts[2])
 			series := strings.ToLower(parts[1])
 			highest[series] = max(highest[series], n)
@@ -102,10 +102,10 @@ func (f *file) nextID() string {
 	}
 }
 
-var lineStart = regexp.MustCompile(`(?m)^.`)
+var lineStart = lazy.Regexp(`(?m)^.`)
 
 func (f *file) indented(text string) string {
-	return lineStart.ReplaceAllString(text, strings.Repeat(" ", f.indent)+"$0")
+	return lineStart().ReplaceAllString(text, strings.Repeat(" ", f.indent)+"$0")
 }
 
 // refusal returns the first thing that validation has against text, or "".

@@ -3,16 +3,16 @@ package draft
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/lazy"
 	"navismoke/internal/record"
 )
 
 var (
-	messagePath = regexp.MustCompile(`^/archives/([CGD][A-Z0-9]{1,30})/p(\d{10})(\d{6})/?$`)
-	timestamp   = regexp.MustCompile(`^\d{10}\.\d{6}$`)
+	messagePath = lazy.Regexp(`^/archives/([CGD][A-Z0-9]{1,30})/p(\d{10})(\d{6})/?$`)
+	timestamp   = lazy.Regexp(`^\d{10}\.\d{6}$`)
 
 	errLink = errors.New("that is not a link to a Slack message; choose Copy link in the message's menu, " +
 		"which gives https://WORKSPACE.slack.com/archives/CHANNEL/p1700000000000100")
@@ -29,12 +29,12 @@ func ParseLink(link string) (record.Post, error) {
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" {
 		return record.Post{}, errLink
 	}
-	parts := messagePath.FindStringSubmatch(u.Path)
+	parts := messagePath().FindStringSubmatch(u.Path)
 	if parts == nil {
 		return record.Post{}, errLink
 	}
 	ts := parts[2] + "." + parts[3]
-	if root := u.Query().Get("thread_ts"); timestamp.MatchString(root) {
+	if root := u.Query().Get("thread_ts"); timestamp().MatchString(root) {
 		ts = root
 	}
 	return record.Post{Channel: parts[1], TS: evidence.TS(ts)}, nil

@@ -9,6 +9,7 @@ import (
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/inert"
+	"navismoke/internal/lazy"
 	"navismoke/internal/scenario"
 	"navismoke/internal/yamlfile"
 	"navismoke/judge"
@@ -46,7 +47,7 @@ func (d Drafter) propose(ctx context.Context, mention *regexp.Regexp, turn evide
 
 // markup matches a mention or a link, which Slack stores in angle brackets, or a run of other text.
 var (
-	markup   = regexp.MustCompile(`<[^<>]*>|[^<]+`)
+	markup   = lazy.Regexp(`<[^<>]*>|[^<]+`)
 	entities = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
 )
 
@@ -57,7 +58,7 @@ func (d Drafter) message(e *entry, mention *regexp.Regexp, source string) string
 		e.remark("Navi was mentioned later in this message. A run puts the mention first.")
 	}
 	body := strings.TrimRight(source[:at[0]]+source[at[1]:], "\n")
-	message := markup.ReplaceAllStringFunc(body, func(part string) string {
+	message := markup().ReplaceAllStringFunc(body, func(part string) string {
 		if part[0] == '<' {
 			return part
 		}

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"navismoke/internal/lazy"
 )
 
 // pictographs are the characters that Slack may draw as emoji.
@@ -18,17 +20,17 @@ var (
 	// turn a plain character into one.
 	symbols = strings.NewReplacer("✅", "(check mark)", "❌", "(cross mark)", "👀", "(eyes)", "🚫", "(no entry)",
 		"⚠", "(warning)", "🔁", "(repeat)", "©", "(c)", "®", "(R)", "™", "(TM)", "\ufe0f", "", "\u20e3", "", "`", "'")
-	emoji = regexp.MustCompile(`[` + pictographs + `][` + pictographs + `\x{200D}\x{E0020}-\x{E007F}]*`)
+	emoji = lazy.Regexp(`[` + pictographs + `][` + pictographs + `\x{200D}\x{E0020}-\x{E007F}]*`)
 	// emojiName leaves out the digits of a time, but for the names that are numbers.
-	emojiName = regexp.MustCompile(`(?i):(?:[\w+'-]*[a-z][\w+'-]*|[+-]1|100|1234):`)
+	emojiName = lazy.Regexp(`(?i):(?:[\w+'-]*[a-z][\w+'-]*|[+-]1|100|1234):`)
 	// schemeAsName matches where the colon of a scheme would close an emoji's name.
-	schemeAsName = regexp.MustCompile(`(:[\w+'-]*)(https?://)`)
+	schemeAsName = lazy.Regexp(`(:[\w+'-]*)(https?://)`)
 
-	reference = regexp.MustCompile(`<([@#!]|https?://|mailto:)([^<>|\s]+)(?:\|([^<>]*))?>`)
-	address   = regexp.MustCompile(`\bhttps?://[a-zA-Z0-9][^\s<>|*]*[a-zA-Z0-9/=:]`)
-	handle    = regexp.MustCompile(`^\pL[\pL\pN ._-]*$`)
-	marks     = regexp.MustCompile(`_+|[@*~]`)
-	quoteMark = regexp.MustCompile(`(?m)^( *)>`)
+	reference = lazy.Regexp(`<([@#!]|https?://|mailto:)([^<>|\s]+)(?:\|([^<>]*))?>`)
+	address   = lazy.Regexp(`\bhttps?://[a-zA-Z0-9][^\s<>|*]*[a-zA-Z0-9/=:]`)
+	handle    = lazy.Regexp(`^\pL[\pL\pN ._-]*$`)
+	marks     = lazy.Regexp(`_+|[@*~]`)
+	quoteMark = lazy.Regexp(`(?m)^( *)>`)
 
 	// mrkdwn has no escape for its marks, so characters that look alike stand in.
 	lookalikes = strings.NewReplacer("*", "∗", "_", "＿", "~", "∼", "@", "＠", ":", "∶")
@@ -42,20 +44,20 @@ func Slack(text, naviID, naviHandle string) string {
 	if !strings.ContainsFunc(text, special) && !strings.Contains(text, naviID) {
 		return text
 	}
-	text = emoji.ReplaceAllString(symbols.Replace(Terminal(text)), "(emoji)")
-	text = reference.ReplaceAllStringFunc(text, func(ref string) string { return spellOut(ref, naviID) })
+	text = emoji().ReplaceAllString(symbols.Replace(Terminal(text)), "(emoji)")
+	text = reference().ReplaceAllStringFunc(text, func(ref string) string { return spellOut(ref, naviID) })
 	if naviID != "" {
 		name := strings.TrimPrefix(naviHandle, "@")
-		if !handle.MatchString(name) || strings.Contains(name, naviID) {
+		if !handle().MatchString(name) || strings.Contains(name, naviID) {
 			name = "Navi"
 		}
 		text = strings.NewReplacer("@"+naviID, name, naviID, name, "@"+name, name).Replace(text)
 	}
-	text = schemeAsName.ReplaceAllString(quoteMark.ReplaceAllString(text, "$1›"), "$1 $2")
+	text = schemeAsName().ReplaceAllString(quoteMark().ReplaceAllString(text, "$1›"), "$1 $2")
 
 	var out strings.Builder
 	done := 0
-	for _, at := range address.FindAllStringIndex(text, -1) {
+	for _, at := range address().FindAllStringIndex(text, -1) {
 		out.WriteString(plainWords(text[done:at[0]]))
 		out.WriteString(plainAddress(text[at[0]:at[1]]))
 		done = at[1]
@@ -75,15 +77,15 @@ func SlackLine(text, naviID, naviHandle string, maxBytes int) string {
 	}
 	// What is left of an address after the cut must not be taken for a link.
 	line = strings.TrimSuffix(Cut(line, maxBytes), ellipsis)
-	if at := address.FindAllStringIndex(line, -1); at != nil && !strings.Contains(line[at[len(at)-1][0]:], " ") {
+	if at := address().FindAllStringIndex(line, -1); at != nil && !strings.Contains(line[at[len(at)-1][0]:], " ") {
 		line = line[:at[len(at)-1][0]]
 	}
-	return Cut(unclosed.ReplaceAllString(line, "")+ellipsis, maxBytes)
+	return Cut(unclosed().ReplaceAllString(line, "")+ellipsis, maxBytes)
 }
 
 // spellOut turns a mention or a link in Slack's syntax into words.
 func spellOut(ref, naviID string) string {
-	m := reference.FindStringSubmatch(ref)
+	m := reference().FindStringSubmatch(ref)
 	kind, target, label := m[1], m[2], strings.TrimLeft(m[3], "@")
 	switch {
 	case kind == "@" && target == naviID:
@@ -101,18 +103,18 @@ func spellOut(ref, naviID string) string {
 }
 
 func plainAddress(link string) string {
-	link = emojiName.ReplaceAllStringFunc(link, url.QueryEscape)
+	link = emojiName().ReplaceAllStringFunc(link, url.QueryEscape)
 	return strings.ReplaceAll(link, "@", "%40")
 }
 
 func plainWords(text string) string {
-	text = replaceEach(emojiName, text, func(name string, wordBefore, wordAfter bool) string {
+	text = replaceEach(emojiName(), text, func(name string, wordBefore, wordAfter bool) string {
 		if wordBefore && wordAfter { // as in arn:aws:iam
 			return strings.ReplaceAll(name, ":", lookalikes.Replace(":"))
 		}
 		return "(" + strings.Trim(name, ":") + ")"
 	})
-	return replaceEach(marks, text, func(mark string, wordBefore, wordAfter bool) string {
+	return replaceEach(marks(), text, func(mark string, wordBefore, wordAfter bool) string {
 		if wordBefore && wordAfter && mark != "*" && mark != "~" { // snake_case, or an email address
 			return mark
 		}

@@ -1,16 +1,17 @@
 package inert
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"navismoke/internal/lazy"
 )
 
 // MaxMessage, in bytes, keeps a message below the size at which Slack splits it.
 const MaxMessage = 3900
 
 // unclosed matches a link or an entity that is still open at the end of a text.
-var unclosed = regexp.MustCompile(`<[^<>]*$|&[a-z]{0,3}$`)
+var unclosed = lazy.Regexp(`<[^<>]*$|&[a-z]{0,3}$`)
 
 // Split cuts Slack text into parts of at most maxBytes: at a line end if it can,
 // else at a space, which it drops. It cuts no rune, and cuts a link or an entity
@@ -46,7 +47,7 @@ func boundary(text string, limit int) (end, next int) {
 	if end = runeStart(text, limit); end == 0 {
 		end = limit // not UTF-8
 	}
-	if open := unclosed.FindStringIndex(text[:end]); open != nil && open[0] > 0 {
+	if open := unclosed().FindStringIndex(text[:end]); open != nil && open[0] > 0 {
 		end = open[0]
 	}
 	return end, end

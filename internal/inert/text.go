@@ -3,22 +3,23 @@
 package inert
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"navismoke/internal/lazy"
 )
 
 const ellipsis = "…"
 
 // escapes matches a terminal's control sequences and operating system commands,
 // whose parameters would be left as litter if only the control characters went.
-var escapes = regexp.MustCompile(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
+var escapes = lazy.Regexp(`(?:\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
 
 // Terminal is [Plain] without what escape sequences would leave behind.
 func Terminal(text string) string {
 	if strings.ContainsAny(text, "\x1b\u009b") {
-		text = escapes.ReplaceAllString(text, "")
+		text = escapes().ReplaceAllString(text, "")
 	}
 	return Plain(text)
 }

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"navismoke/internal/lazy"
 	"navismoke/internal/scenario"
 	"navismoke/internal/secret"
 )
@@ -19,25 +18,22 @@ import (
 const agentPrefix = "launch-check-"
 
 // credential matches what names a secret and has a value other than a variable.
-// It is slow to compile, so no other command pays for it.
-var credential = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)` + strings.Join([]string{
-		`(token|secret|password|api[_-]?key|api[_-]?hash|session)("\s*:|=[^\s"$])`,             // a key or a variable
-		`"--?[a-z-]*(token|secret|password|api-key|api-hash|session)"\s*,`,                     // a flag
-		`(authorization|cookie|api[_-]?key|-token|\bx-[a-z-]*(key|secret|auth)):\s*[^\s"'\\$]`, // a header
-		`(token|secret|password): +[^\s"'\\$]`,                                                 // a plainer one
-		`[\s"'](-[a-z]*u|--(proxy-)?user)[\s"',=\\]*[^\s":=]*:[^\s"'\\$/]`,                     // name:password
-		`1[A-Za-z0-9_-]{300}`, // a Telethon session string
-	}, "|"))
-})
+var credential = lazy.Regexp(`(?i)` + strings.Join([]string{
+	`(token|secret|password|api[_-]?key|api[_-]?hash|session)("\s*:|=[^\s"$])`,             // a key or a variable
+	`"--?[a-z-]*(token|secret|password|api-key|api-hash|session)"\s*,`,                     // a flag
+	`(authorization|cookie|api[_-]?key|-token|\bx-[a-z-]*(key|secret|auth)):\s*[^\s"'\\$]`, // a header
+	`(token|secret|password): +[^\s"'\\$]`,                                                 // a plainer one
+	`[\s"'](-[a-z]*u|--(proxy-)?user)[\s"',=\\]*[^\s":=]*:[^\s"'\\$/]`,                     // name:password
+	`1[A-Za-z0-9_-]{300}`, // a Telethon session string
+}, "|"))
 
 // lookalike matches a header's scheme before a variable, and a numeric user and group.
-var lookalike = regexp.MustCompile(`(?i)\b(bearer|basic|token) +\$|\b\d+:\d+["'\\ ]`)
+var lookalike = lazy.Regexp(`(?i)\b(bearer|basic|token) +\$|\b\d+:\d+["'\\ ]`)
 
 // credentialLine returns a line that holds a credential, or zero.
 func credentialLine(text string, masker *secret.Masker) int {
 	// A flag and its value may be on two lines.
-	plain := lookalike.ReplaceAllLiteralString(text, "$ ")
+	plain := lookalike().ReplaceAllLiteralString(text, "$ ")
 	if match := credential().FindStringIndex(plain); match != nil {
 		return 1 + strings.Count(plain[:match[1]], "\n")
 	}

@@ -3,12 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/inert"
+	"navismoke/internal/lazy"
 	"navismoke/internal/record"
 )
 
@@ -110,7 +110,7 @@ func (r slackRun) trace(e evidence.Turn) string {
 		cmp.Or(r.quote(root.Error, slackShort), "no error"))
 }
 
-var wellFormed = regexp.MustCompile(`^https?://[\w.:/-]{1,120}/archives/\w{1,30}/p\d{1,20}(\?thread_ts=[\d.]{1,21}&cid=\w+)?$`)
+var wellFormed = lazy.Regexp(`^https?://[\w.:/-]{1,120}/archives/\w{1,30}/p\d{1,20}(\?thread_ts=[\d.]{1,21}&cid=\w+)?$`)
 
 // permalink is the address of a turn's message, or empty if there is no well-formed one.
 func permalink(setup record.Setup, e evidence.Turn) string {
@@ -118,7 +118,7 @@ func permalink(setup record.Setup, e evidence.Turn) string {
 	if e.ThreadTS != "" && e.ThreadTS != e.TS {
 		link += "?thread_ts=" + string(e.ThreadTS) + "&cid=" + setup.Channel
 	}
-	if !wellFormed.MatchString(link) {
+	if !wellFormed().MatchString(link) {
 		return ""
 	}
 	return link

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"navismoke/internal/lazy"
 )
 
 // Marker opens every mask.
@@ -32,13 +34,13 @@ const shortest = 6
 // shape is a form of credential. The pattern's two groups are what stays before and after it.
 type shape struct {
 	kind string
-	// hints spare the pattern, which is slow, for text that holds none of them.
+	// hints spare the pattern, which is slow to compile and to run, for text that holds none of them.
 	hints   []string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }
 
 func newShape(kind, before, secret, after string, hints ...string) shape {
-	return shape{kind, hints, regexp.MustCompile("(" + before + ")(?:" + secret + ")(" + after + ")")}
+	return shape{kind, hints, lazy.Regexp("(" + before + ")(?:" + secret + ")(" + after + ")")}
 }
 
 // edge precedes a token: a word boundary, Slack's italics, or an escaped line end in JSON.
@@ -98,7 +100,7 @@ func (m *Masker) Mask(text string) string {
 	}
 	for _, s := range m.shapes {
 		if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
-			text = s.pattern.ReplaceAllString(text, "${1}"+Marker+s.kind+"]${2}")
+			text = s.pattern().ReplaceAllString(text, "${1}"+Marker+s.kind+"]${2}")
 		}
 	}
 	return text
