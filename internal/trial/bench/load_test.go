@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"testing"
@@ -26,8 +27,8 @@ func BenchmarkLoad(b *testing.B) {
 		small.measure(b, 200)
 		large.measure(b, 2000)
 	}
-	b.Logf("2,000 scenarios: %.2f ms each, %.1f MiB, %d slash commands", large.cpu, large.peak, len(large.acks))
-	b.Logf("200 scenarios: %.2f ms each, %.1f MiB", small.cpu, small.peak)
+	fmt.Printf("2,000 scenarios: %.2f ms each, %.1f MiB, %d slash commands\n", large.cpu, large.peak, len(large.acks))
+	fmt.Printf("200 scenarios: %.2f ms each, %.1f MiB\n", small.cpu, small.peak)
 	cpu, peak := percentile(50, large.cpu), slices.Max(large.peak)
 	show(
 		figure{name: "Slash command acknowledged during 2,000 scenarios, p99", format: "%.1f ms", target: 50, measured: percentile(99, large.acks)},
