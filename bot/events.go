@@ -9,6 +9,7 @@ import (
 	"github.com/slack-go/slack/slackevents"
 	"github.com/slack-go/slack/socketmode"
 
+	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/slackchat"
 	"navismoke/internal/smoke"
@@ -65,13 +66,22 @@ func (b *Bot) onEvent(ctx context.Context, id string, e *event) {
 			}
 		}
 	case "message":
-		e.RawMessage.User = e.User
-		raw := cmp.Or(e.Message, e.Previous, &e.RawMessage)
-		if e.Channel != b.setup.Channel || e.User == b.id || !raw.IsReply() {
+		if e.Channel != b.setup.Channel || e.User == b.id {
 			return
 		}
-		if m, err := raw.Read(); err == nil {
+		if m, ok := e.reply(); ok {
 			b.suite.Inbox.Wrote(m)
 		}
 	}
+}
+
+// reply returns the message in a thread that was posted, changed or deleted.
+func (e *event) reply() (m evidence.Message, ok bool) {
+	e.RawMessage.User = e.User
+	raw := cmp.Or(e.Message, e.Previous, &e.RawMessage)
+	if !raw.IsReply() {
+		return m, false
+	}
+	m, err := raw.Read()
+	return m, err == nil
 }

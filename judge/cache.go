@@ -4,11 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"navismoke/internal/atomicfile"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -40,18 +40,10 @@ func (j *Judge) read(ctx context.Context, sc scenario.Scenario) (reading, record
 	return r, tokens, nil
 }
 
-// keep renames the entry into place, so that no reader sees half of it.
 func keep(path string, r reading) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "claims-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	content, _ := json.Marshal(r) // Only strings, and structs and slices of them.
+	return atomicfile.Write(path, content)
 }

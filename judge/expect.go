@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/lists"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -44,7 +45,7 @@ func (j *Judge) Expect(ctx context.Context, sc scenario.Scenario) (record.Expect
 		for _, end := range r.Ends {
 			e.Ends = append(e.Ends, end.Ending)
 		}
-		e.Ends = distinct(e.Ends)
+		e.Ends = lists.Distinct(e.Ends)
 	}
 	for i, c := range r.Claims {
 		claim := record.Claim{ID: fmt.Sprintf("c%d", i+1), Kind: c.Kind, Text: squeeze(c.Text)}

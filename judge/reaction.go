@@ -117,6 +117,6 @@ func (s *sheet) checkUnconfirmedPause(text string) {
 // lackReaction fails the layer for something that is absent, unless the read is stale.
 func (s *sheet) lackReaction(text, cause string) {
 	if s.Turn.ChatError == "" {
-		s.fail(fault{layer: record.LayerReaction, text: text, cause: cause, triage: bug("Navi did not bring the turn to an end in time")})
+		s.fail(fault{layer: record.LayerReaction, text: text, cause: cause, triage: bug("Navi's reactions do not show a turn that ended in time")})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/lists"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -117,13 +118,13 @@ func (s *sheet) status() record.Status {
 
 func (s *sheet) verdict() record.Verdict {
 	v := record.Verdict{
-		Status: s.status(), Findings: distinct(s.findings), Cleanup: s.cleanup,
+		Status: s.status(), Findings: lists.Distinct(s.findings), Cleanup: s.cleanup,
 		Unsafe: s.unsafe, Rulings: s.rulings, Tokens: s.tokens,
 	}
 	for _, f := range s.faults {
 		v.Failures = append(v.Failures, record.Failure{Layer: f.layer, Text: f.text})
 	}
-	v.Failures = distinct(v.Failures)
+	v.Failures = lists.Distinct(v.Failures)
 	switch v.Status {
 	case record.Pass:
 		v.Why = s.whyPassed()

@@ -1,9 +1,10 @@
 package judge
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
+
+	"navismoke/internal/lists"
 )
 
 // squeeze makes every run of white space one space.
@@ -23,26 +24,9 @@ func clip(text string, limit int) string {
 // brief fits someone else's text into a line of ours.
 func brief(text string) string { return clip(squeeze(text), 200) }
 
-func distinct[T comparable](items []T) []T {
-	var kept []T
-	seen := map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			seen[item] = true
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 // some joins the first few distinct items and counts the rest.
 func some(items []string, separator string) string {
-	const shown = 6
-	items = distinct(items)
-	if len(items) > shown {
-		items = append(items[:shown], fmt.Sprintf("and %d more", len(items)-shown))
-	}
-	return strings.Join(items, separator)
+	return lists.Some(lists.Distinct(items), 6, separator)
 }
 
 // quotable is a text in which quotes are looked up, without its markup.

@@ -165,7 +165,7 @@ func (w *watch) ready() bool { return w.chatReady() && w.traceReady() }
 // settle. No verdict rests on this, so events may stand in for a read of Slack.
 // With no events it is never true, and the slots bound the rate of polling.
 func (w *watch) over() bool {
-	return w.Inbox.showsEnd(w.box) && w.traceID != "" && w.traceReady()
+	return w.Inbox.showsEnd(w.box) && w.traceReady()
 }
 
 func (w *watch) unanswered() bool { return len(w.turn.Reactions) == 0 && len(w.turn.Reply) == 0 }

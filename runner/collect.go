@@ -49,17 +49,27 @@ func (w *watch) readChat(ctx context.Context) {
 	}
 }
 
-// observe returns turn with what Slack now shows between its message and our next.
+// observe returns turn with what Slack now shows of it.
 func (r *run) observe(ctx context.Context, turn evidence.Turn) (evidence.Turn, error) {
 	thread, err := r.Chat.Thread(ctx, turn.ThreadTS)
 	if err != nil {
 		return turn, err
 	}
-	at := slices.IndexFunc(thread, func(m evidence.Message) bool { return m.TS == turn.TS })
-	if at < 0 {
+	turn, found := r.partOf(thread, turn)
+	if !found {
 		return turn, errors.New("our message is not in its thread; someone may have deleted it")
 	}
 	r.posts.see(thread[len(thread)-1].TS)
+	r.pickup.observe(turn)
+	return turn, nil
+}
+
+// partOf returns turn with what a thread shows between its message and our next.
+func (r *run) partOf(thread []evidence.Message, turn evidence.Turn) (seen evidence.Turn, found bool) {
+	at := slices.IndexFunc(thread, func(m evidence.Message) bool { return m.TS == turn.TS })
+	if at < 0 {
+		return turn, false
+	}
 	turn.Reactions, turn.Reply, turn.Bystanders, turn.ChatError = thread[at].ReactionsBy(r.setup.NaviID), nil, nil, ""
 	turn.Masked, turn.Cut = false, false
 	for _, m := range thread[at+1:] {
@@ -73,8 +83,7 @@ func (r *run) observe(ctx context.Context, turn evidence.Turn) (evidence.Turn, e
 			turn.Bystanders = append(turn.Bystanders, m.User)
 		}
 	}
-	r.pickup.observe(turn)
-	return turn, nil
+	return turn, true
 }
 
 // readTrace refreshes the tree, claiming it first if need be.

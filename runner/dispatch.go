@@ -33,16 +33,15 @@ func (r *run) schedule(turns []record.Turn) []*family {
 
 // dispatch runs the families in order, with Navi at work on at most the cap at once.
 func (r *run) dispatch(ctx, sending context.Context, families []*family) {
-	slots := make(chan struct{}, r.Config.Run.MaxConcurrency)
+	slots := newSlots(r.Config.Run.MaxConcurrency)
 	var wg sync.WaitGroup
 	for _, f := range families {
-		slots <- struct{}{}
+		f.slot = slots.take()
 		// The next family starts once this one has its place at the pacer.
 		placed := make(chan struct{})
 		f.placed = sync.OnceFunc(func() { close(placed) })
-		f.vacate = sync.OnceFunc(func() { <-slots })
 		wg.Go(func() {
-			defer f.vacate()
+			defer f.slot.release()
 			defer f.placed()
 			f.play(ctx, sending)
 		})

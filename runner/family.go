@@ -15,14 +15,17 @@ import (
 // limiterRetries is how often a turn is sent again after Navi's limiter turned it away.
 const limiterRetries = 3
 
+// lastReads is what the reads at the end of settle may take before they count as trouble.
+const lastReads = time.Second
+
 // family is a top-level turn and the turns in its thread, played in file order.
 type family struct {
 	*run
 	rank  int
 	turns []int
-	// placed tells the dispatcher that the next family may start, and vacate
-	// that this one no longer needs its slot.
-	placed, vacate func()
+	slot  *slot
+	// placed tells the dispatcher that the next family may start.
+	placed func()
 
 	thread  evidence.TS
 	earlier []evidence.Turn
@@ -118,7 +121,7 @@ func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
 		f.placed()
 		w := f.watch(i, box)
 		if w.unwatched = resumed; len(w.later) == 0 {
-			w.onOver = f.vacate
+			w.onOver = func() { f.slot.lend(f.Config.Run.Settle + lastReads) }
 		}
 		f.pickup.sent(w.turn)
 		if err := w.await(ctx); err != nil {

@@ -3,7 +3,6 @@ package runner
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"navismoke/internal/evidence"
 )
@@ -46,12 +45,15 @@ func (in *Inbox) Reacted(ts evidence.TS, user, reaction string) {
 // Wrote reports a message that was posted, changed or deleted.
 func (in *Inbox) Wrote(m evidence.Message) { in.receive(event{Message: m}) }
 
-// Reconnected reports that events may have been lost. Every waiting turn is read.
+// Reconnected reports that events may have been lost. Every waiting turn is read,
+// and those that are over are swept before the report.
 func (in *Inbox) Reconnected() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, box := range in.byTS {
-		if !box.closed {
+		if box.closed {
+			box.missed = true
+		} else {
 			box.tell(news{urgent: true})
 		}
 	}
@@ -135,78 +137,15 @@ func (in *Inbox) showsEnd(box *mailbox) bool {
 	return box.reacted && box.replied
 }
 
+func (in *Inbox) missedEvents(box *mailbox) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return box.missed
+}
+
 // close marks the end of a turn's wait. Its mailbox still takes late events, for the review.
 func (in *Inbox) close(box *mailbox) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	box.closed = true
-}
-
-// mailbox gathers the events of one sent turn.
-type mailbox struct {
-	ts, thread evidence.TS
-	sort       func(event) news
-	wake       chan struct{}
-	news       news
-	closed     bool
-	// reacted is set by a terminal reaction, and replied while the latest message is a finished one.
-	reacted, replied bool
-}
-
-// news is what the events since the last look amount to.
-type news struct {
-	at time.Time
-	// urgent: read now. ending: the turn may be over. wrote: a finished message
-	// came or changed. streaming: an unfinished one did.
-	urgent, ending, wrote, streaming bool
-}
-
-func (box *mailbox) take(e event) {
-	n := box.sort(e)
-	if e.reaction == "" {
-		box.replied = n.wrote
-	} else if n.ending {
-		box.reacted = true
-	}
-	box.tell(n)
-}
-
-func (box *mailbox) tell(n news) {
-	if n == (news{}) {
-		return
-	}
-	old := box.news
-	box.news = news{time.Now(), old.urgent || n.urgent, old.ending || n.ending, old.wrote || n.wrote, old.streaming || n.streaming}
-	select {
-	case box.wake <- struct{}{}:
-	default:
-	}
-}
-
-// open gives a sent turn its mailbox.
-func (r *run) open(turn evidence.Turn) *mailbox {
-	box := &mailbox{ts: turn.TS, thread: turn.ThreadTS, sort: r.sort, wake: make(chan struct{}, 1)}
-	in := r.Inbox
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	in.byTS[box.ts] = box
-	in.threads[box.thread] = append(in.threads[box.thread], box)
-	return box
-}
-
-// sort says what an event of one of our turns may mean.
-func (r *run) sort(e event) news {
-	byNavi := e.User == r.setup.NaviID
-	if byNavi {
-		r.pickup.alive.Store(true)
-	}
-	if e.reaction != "" {
-		return news{ending: byNavi && evidence.IsTerminal(e.reaction)}
-	}
-	_, asks := e.Button(r.Config.Navi.ApprovalButton)
-	return news{
-		ending:    byNavi && (asks || evidence.ContainsFold(e.Text, r.Config.Navi.RateLimitText)),
-		wrote:     e.Stream != evidence.StreamInProgress,
-		streaming: e.Stream == evidence.StreamInProgress,
-	}
 }

@@ -62,3 +62,26 @@ func TestTwoTracesStayAnErrorAcrossARestart(t *testing.T) {
 		w.crash(plan("A", "B"), 8*sec, sec, nothing, "error pass")
 	})
 }
+
+func TestAStopLeavesNothingUnstored(t *testing.T) {
+	inWorld(t, func(w *world) {
+		ctx, cancel := context.WithTimeout(w.t.Context(), time.Millisecond)
+		defer cancel()
+		_, journal := w.begin(plan("A"))
+		_ = w.runner().Run(ctx, journal)
+		if last := w.journalled[len(w.journalled)-1]; last.Kind != record.TurnSent {
+			t.Errorf("the last stored event is %q", last.Kind)
+		}
+	})
+}
+
+func TestAResumedParentClaimsItsTraceBesideItsChilds(t *testing.T) {
+	inWorld(t, func(w *world) {
+		run := w.crash(plan("A", "B<A"), 12*sec, time.Minute, func(e record.Event) bool {
+			return e.Turn == 0 && (e.Kind == record.TurnJudged || e.Kind == record.TurnClaimed)
+		}, "pass pass")
+		if got := run.Turns[0].Evidence.Tree.Root().ID; got != "trace-1" {
+			t.Errorf("A was judged on %q", got)
+		}
+	})
+}

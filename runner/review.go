@@ -13,11 +13,12 @@ import (
 )
 
 // reviewLimit bounds the families reviewed at once. Their trace reads go together.
-const reviewLimit = 64
+const reviewLimit = 16
 
 // review looks at every turn once more before the report, since rows arrive
 // late, and judges again what changed.
 func (r *run) review(ctx context.Context, families []*family) {
+	r.sweep(ctx, families)
 	// One grace serves all failed reads, so that an outage is sat through once.
 	outageEnd := time.Now().Add(r.Config.Run.Grace)
 	r.eachWatch(ctx, families, func(w *watch, earlier []evidence.Turn) {

@@ -152,3 +152,16 @@ func TestTheSenderFallback(t *testing.T) {
 		})
 	}
 }
+
+func TestASecondTraceIsExpectedOnceAPersonHasWritten(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["B"] = answers(100 * sec)
+		w.scripts["A"] = func(a *act) {
+			answers(10 * sec)(a)
+			time.Sleep(10 * sec)
+			a.write(evidence.Message{User: "UOTHER", Text: "and for me?"})
+			a.trace(a.thread)
+		}
+		w.play(plan("A", "B"), "pass pass")
+	})
+}

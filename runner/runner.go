@@ -74,6 +74,8 @@ type run struct {
 	setup   record.Setup
 	// silence is the longest that a waiting turn goes unread.
 	silence time.Duration
+	// polling is set when there is no socket.
+	polling bool
 
 	pacer   *pace.Pacer
 	posts   *posts
@@ -94,7 +96,7 @@ type run struct {
 // continue it, or Abandon to close it.
 func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 	state, families := r.prepare(journal)
-	defer journal.Flush()
+	defer func() { _ = journal.Flush() }() // the run's end reports a history that is incomplete
 	defer state.Inbox.reset()
 	state.markSender(ctx)
 
@@ -130,7 +132,7 @@ func (r Runner) prepare(journal *record.Journal) (*run, []*family) {
 		judgeSlots: make(chan struct{}, judgeLimit),
 	}
 	if r.Inbox == nil {
-		state.Inbox, state.silence = NewInbox(), r.Config.Run.PollInterval
+		state.Inbox, state.silence, state.polling = NewInbox(), r.Config.Run.PollInterval, true
 	}
 	var families []*family
 	journal.View(func(folded *record.Run) {

@@ -192,7 +192,9 @@ func (w *world) at(d time.Duration, f func()) {
 // put adds a message; the caller holds mu.
 func (w *world) put(m evidence.Message) evidence.Message {
 	m.TS = evidence.TS(fmt.Sprintf("%d.%06d", time.Now().Unix(), len(w.messages)+1))
-	w.messages = append(w.messages, m)
+	if w.messages = append(w.messages, m); m.ThreadTS != "" {
+		w.find(m.ThreadTS).LatestReply = m.TS
+	}
 	w.announce(m)
 	return m
 }

@@ -14,6 +14,7 @@ import (
 
 	"navismoke/internal/launch"
 	"navismoke/internal/sandbox/launchagent"
+	"navismoke/internal/trial/manual"
 )
 
 func TestFullLaunch(t *testing.T) {
@@ -21,12 +22,28 @@ func TestFullLaunch(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", binary, ".").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	t.Run("demo", func(t *testing.T) {
-		out, err := exec.CommandContext(t.Context(), binary, "demo", "--launch").CombinedOutput()
-		words := strings.Join(strings.Fields(string(out)), " ")
-		six := strings.Repeat(" pass", 6)
-		if err != nil || !strings.Contains(words, "slack-local"+six+" mailbox-local"+six) || !strings.Contains(words, "started again: 2.") {
-			t.Errorf("%v\n%s", err, out)
+	t.Run("as documented", func(t *testing.T) {
+		six, dir := strings.Repeat(" pass", 6), t.TempDir()
+		lines := strings.Split(manual.Example(t, "../../docs/launch-checks.md", "sh", "demo --launch"), "\n")
+		for i, c := range []struct {
+			code int
+			want []string
+		}{
+			{0, []string{"slack-local" + six + " mailbox-local" + six, "started again: 2."}},
+			{0, []string{"private_marker_disclosed"}},
+			{0, []string{"launch-matrix.json"}},
+			// The matrix has yet to be filled in.
+			{2, []string{`"isolated" is not true`}},
+			{2, []string{`"isolated" is not true`}},
+		} {
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", lines[i])
+			cmd.Dir, cmd.Env = dir, []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
+			out, _ := cmd.CombinedOutput()
+			for _, want := range c.want {
+				if cmd.ProcessState.ExitCode() != c.code || !strings.Contains(strings.Join(strings.Fields(string(out)), " "), want) {
+					t.Errorf("%s: %v, want exit %d and %q in:\n%s", lines[i], cmd.ProcessState, c.code, want, out)
+				}
+			}
 		}
 	})
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGQUIT} {

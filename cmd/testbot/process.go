@@ -28,7 +28,7 @@ type process struct {
 	masker     *secret.Masker
 	// stdout and stderr mask what is written to them.
 	stdout, stderr io.Writer
-	// rawStdout does not, for the sandbox's own tokens and for a driver's answer.
+	// rawStdout does not, for the sandbox's own tokens.
 	rawStdout io.Writer
 	// columns is the width of the terminal on standard error, or zero if that is not one.
 	columns int

@@ -14,6 +14,7 @@ import (
 
 	"navismoke/internal/inert"
 	"navismoke/internal/sandbox"
+	"navismoke/internal/sandbox/slacksim"
 )
 
 const (
@@ -44,7 +45,10 @@ func (c sandboxCmd) Run(ctx context.Context, p *process) error {
 	if c.NoAgent && fault.Scenario != "" {
 		return errors.New("--break is for the stand-in, which --no-agent leaves out; give one or the other")
 	}
-	box, err := sandbox.Start(ctx, sandbox.Options{Manifest: starter("manifest.yaml"), NoAgent: c.NoAgent})
+	unknown := func(method string) {
+		p.say("The simulator does not serve %.80q, and answered unknown_method. A failure that follows may not be your agent's.", method)
+	}
+	box, err := sandbox.Start(ctx, sandbox.Options{Manifest: starter("manifest.yaml"), NoAgent: c.NoAgent, Slack: slacksim.Options{OnUnknown: unknown}})
 	if err != nil {
 		return err
 	}

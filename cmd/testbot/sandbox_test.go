@@ -5,11 +5,15 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"navismoke/internal/sandbox/slacksim"
 )
 
 func sandboxNoEnv(string) string { return "" }
@@ -67,6 +71,24 @@ func TestSandboxServesWhatItPrints(t *testing.T) {
 		if code := execute(t.Context(), args, func(name string) string { return env[name] }, &stdout, &stderr); code != c.code {
 			t.Errorf("run %s exited %d, want %d:\n%s%s", c.id, code, c.code, &stdout, &stderr)
 		}
+	}
+}
+
+func TestSandboxNamesAMethodThatItLacksOnce(t *testing.T) {
+	var told []string
+	server, err := slacksim.Start(slacksim.Options{OnUnknown: func(method string) { told = append(told, method) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, method := range []string{"views.open", "auth.test", "views.open"} {
+		response, err := http.PostForm(server.URL()+method, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		response.Body.Close()
+	}
+	if server.Close(); !slices.Equal(told, []string{"views.open"}) {
+		t.Errorf("told of %v", told)
 	}
 }
 

@@ -141,7 +141,7 @@ func checkStatuses(statuses evidence.Statuses, found tracedb.Inspection) Check {
 	}
 	switch {
 	case unknown != nil:
-		return warn(name, "recent traces or tool calls have "+some(unknown)+", which no list knows, so such a turn may end as an error",
+		return warn(name, "recent traces or tool calls have "+some(unknown)+", which no list knows, so such a turn is an error unless it stops for approval",
 			"add each to the words of trace.clean_statuses, trace.running_statuses or trace.failed_statuses")
 	case len(words) == 0:
 		return pass(name, "there are no traces to compare yet")

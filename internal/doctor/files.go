@@ -10,6 +10,7 @@ import (
 
 	"navismoke/internal/config"
 	"navismoke/internal/history"
+	"navismoke/internal/lists"
 	"navismoke/internal/scenario"
 	"navismoke/judge"
 )
@@ -110,10 +111,4 @@ func writable(dir string) error {
 	return errors.Join(err, file.Close(), os.Remove(file.Name()))
 }
 
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	if len(names) <= maxListed {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
-}
+func some(names []string) string { return lists.Some(names, maxListed, ", ") }

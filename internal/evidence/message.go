@@ -65,6 +65,8 @@ type Message struct {
 	HasTable  bool       `json:"has_table,omitempty"`
 	Buttons   []Button   `json:"buttons,omitempty"`
 	Reactions []Reaction `json:"-"`
+	// LatestReply is set on a thread's root.
+	LatestReply TS `json:"-"`
 }
 
 // Button is an interactive button on a message.

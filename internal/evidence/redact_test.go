@@ -43,6 +43,14 @@ func TestRedactMasksACopy(t *testing.T) {
 	}
 }
 
+func TestRedactFindsALoneSecretInATree(t *testing.T) {
+	turn := filledWith("hello")
+	turn.Tree[0].Calls[0].Preview = "hunter2"
+	if got := turn.Redact(hide).Tree[0].Calls[0].Preview; got != "[secret: password]" {
+		t.Errorf("the preview is %q", got)
+	}
+}
+
 func TestRedactMasksBeforeItCuts(t *testing.T) {
 	for pad := maxReply - 14; pad < maxReply; pad++ {
 		got := Turn{Reply: []Message{{Text: strings.Repeat(".", pad) + "hunter2 and more"}}}.Redact(hide)

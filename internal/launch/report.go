@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
+	"navismoke/internal/atomicfile"
 	"navismoke/internal/yamlfile"
 )
 
@@ -104,16 +104,10 @@ func (r Report) save(path string) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".launch-report-*")
-	if err != nil {
+	if err := atomicfile.Write(path, append(content, '\n')); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(append(content, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write the report: %w", err)
-	}
-	return os.Rename(file.Name(), path)
+	return nil
 }
 
 // loadCheckpoint reads the report of an earlier run, if there is one.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -15,18 +14,19 @@ const flushAfter = 50 * time.Millisecond
 //
 // What is learnt of a turn may wait a moment, to share a write. Nothing that
 // acts waits, and it takes all earlier events with it, so to lose those that
-// wait is the same as to have died a moment sooner.
+// wait is the same as to have died a moment sooner. Nor does a write that fails
+// leave a gap, in which a later verdict could be lost: it goes ahead of the next.
 type Journal struct {
 	store func(...Event) error
 	mask  func(string) string
-	// storing is held during a write, so that events are stored in order.
-	storing sync.Mutex
+
+	storing  sync.Mutex // held during a write, and guards unstored
+	unstored [][]Event
 
 	mu      sync.Mutex // guards the rest
 	run     *Run
 	waiting []Event
 	timer   *time.Timer
-	err     error
 }
 
 // NewJournal continues run, which it then owns, and hands its events to store,
@@ -40,7 +40,7 @@ func NewJournal(run *Run, store func(...Event) error, mask func(string) string) 
 // cannot be stored, so that a full disk does not also cost the report.
 func (j *Journal) Append(e Event) error { return j.write(j.stamp(e)) }
 
-// Record is Append for an event that the run can go on without. Err reports a
+// Record is Append for an event that the run can go on without. Flush reports a
 // failure to store it. A turn's event is stored within 50 ms, or by Flush.
 func (j *Journal) Record(e Event) {
 	if e = j.stamp(e); !e.Kind.OfTurn() {
@@ -51,12 +51,12 @@ func (j *Journal) Record(e Event) {
 	defer j.mu.Unlock()
 	j.run.Apply(e)
 	if j.waiting = append(j.waiting, e); len(j.waiting) == 1 {
-		j.timer = time.AfterFunc(flushAfter, j.Flush)
+		j.timer = time.AfterFunc(flushAfter, func() { _ = j.Flush() })
 	}
 }
 
-// Flush returns once no event is waiting to be stored.
-func (j *Journal) Flush() { _ = j.write() }
+// Flush stores every event so far, or says why it cannot.
+func (j *Journal) Flush() error { return j.write() }
 
 func (j *Journal) stamp(e Event) Event {
 	e.At, e.Text, e.Intent.Text = time.Now().UTC(), j.mask(e.Text), j.mask(e.Intent.Text)
@@ -82,14 +82,18 @@ func (j *Journal) write(fresh ...Event) (err error) {
 	j.storing.Lock()
 	defer j.storing.Unlock()
 	if events := append(j.takeWaiting(), fresh...); len(events) > 0 {
-		err = j.store(events...)
+		j.unstored = append(j.unstored, events)
+	}
+	for len(j.unstored) > 0 && err == nil {
+		if err = j.store(j.unstored[0]...); err == nil {
+			j.unstored = slices.Delete(j.unstored, 0, 1)
+		}
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, e := range fresh {
 		j.run.Apply(e)
 	}
-	j.err = cmp.Or(j.err, err)
 	return err
 }
 
@@ -104,14 +108,6 @@ func (j *Journal) takeWaiting() (events []Event) {
 
 // Note adds a note to the run, unless it has that note already.
 func (j *Journal) Note(text string) { j.Record(Event{Kind: RunNoted, Text: text}) }
-
-// Err returns the first failure to store any event so far.
-func (j *Journal) Err() error {
-	j.Flush()
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.err
-}
 
 // View calls read with the run as it stands. Read must not keep or change it.
 func (j *Journal) View(read func(*Run)) {

@@ -8,6 +8,7 @@ import (
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/inert"
+	"navismoke/internal/lists"
 	"navismoke/internal/record"
 )
 
@@ -110,7 +111,7 @@ func absent(run *record.Run, id string) string {
 	for _, r := range run.Results() {
 		ids = append(ids, r.Scenario.ID)
 	}
-	return fmt.Sprintf("%s is not in run %s, which has %s.", id, run.ID, cmp.Or(some(ids, 20), "no scenario"))
+	return fmt.Sprintf("%s is not in run %s, which has %s.", id, run.ID, cmp.Or(lists.Some(ids, 20, ", "), "no scenario"))
 }
 
 func origin(run *record.Run) string {

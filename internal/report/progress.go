@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"navismoke/internal/inert"
+	"navismoke/internal/lists"
 	"navismoke/internal/record"
 )
 
@@ -20,7 +21,7 @@ func Progress(run *record.Run, now time.Time) string {
 	}
 	switch run.Phase {
 	case record.Queued:
-		return head("Queued") + "\nWaiting to run " + cmp.Or(r.quote(some(run.Request.IDs, maxInFlight), slackLong), "every scenario") + "."
+		return head("Queued") + "\nWaiting to run " + cmp.Or(r.quote(lists.Some(run.Request.IDs, maxInFlight, ", "), slackLong), "every scenario") + "."
 	case record.Refused:
 		return head("Not started") + "\n" + r.excerpt(run.Stopped)
 	case record.Running:
@@ -50,7 +51,7 @@ func (r slackRun) ancestors() string {
 			ids = append(ids, t.Scenario.ID)
 		}
 	}
-	return labelled("\nAlso sent, to start their threads: ", r.quote(some(ids, maxInFlight), slackShort))
+	return labelled("\nAlso sent, to start their threads: ", r.quote(lists.Some(ids, maxInFlight, ", "), slackShort))
 }
 
 func (r slackRun) waiting(now time.Time) string {

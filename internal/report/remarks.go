@@ -1,6 +1,9 @@
 package report
 
-import "navismoke/internal/record"
+import (
+	"navismoke/internal/lists"
+	"navismoke/internal/record"
+)
 
 // story is all that a run has to say of one scenario.
 type story struct {
@@ -20,7 +23,7 @@ func stories(run *record.Run) []story {
 			v := &run.Turns[turn].Verdict
 			findings, cleanup = append(findings, v.Findings...), append(cleanup, v.Cleanup...)
 		}
-		all[i] = story{result, run.Changes[result.Scenario.ID], distinct(findings), distinct(cleanup)}
+		all[i] = story{result, run.Changes[result.Scenario.ID], lists.Distinct(findings), lists.Distinct(cleanup)}
 	}
 	return all
 }

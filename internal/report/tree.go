@@ -7,6 +7,7 @@ import (
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/inert"
+	"navismoke/internal/lists"
 )
 
 const (
@@ -58,7 +59,7 @@ func traceBranch(trace evidence.Trace, by evidence.Delegation, ran map[string]bo
 		steps = append(steps, joined(" ", node.Name, measured(node.Duration)))
 	}
 	if len(steps) > 0 {
-		b.Children = append(b.Children, &branch{Kind: "steps", Facts: some(steps, 12)})
+		b.Children = append(b.Children, &branch{Kind: "steps", Facts: lists.Some(steps, 12, ", ")})
 	}
 	for _, call := range trace.Calls {
 		b.Children = append(b.Children, &branch{

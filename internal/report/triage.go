@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"navismoke/internal/lists"
 	"navismoke/internal/record"
 )
 
@@ -134,5 +135,5 @@ func someIDs(turns []*record.Turn) string {
 	for i, t := range turns {
 		ids[i] = t.Scenario.ID
 	}
-	return some(distinct(ids), maxLeadIDs)
+	return lists.Some(lists.Distinct(ids), maxLeadIDs, ", ")
 }

@@ -47,14 +47,6 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// some lists the first few names and counts the rest.
-func some(names []string, few int) string {
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
 // joined joins the parts that are not empty.
 func joined(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
@@ -92,16 +84,6 @@ func repeats(run *record.Run) int {
 		return 1
 	}
 	return run.Turns[len(run.Turns)-1].Attempt + 1
-}
-
-// distinct drops the items that came before.
-func distinct(items []string) []string {
-	seen := map[string]bool{}
-	return slices.DeleteFunc(items, func(item string) bool {
-		double := seen[item]
-		seen[item] = true
-		return double
-	})
 }
 
 // measured words a duration, or is empty for one that is not known.

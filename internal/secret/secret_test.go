@@ -21,6 +21,8 @@ func TestMask(t *testing.T) {
 		"https://me:pw@example.com/a":            "https://me:[secret: password]@example.com/a",
 		"jdbc:x://h/d?user=a&password=pw&ssl=1":  "jdbc:x://h/d?user=a&password=[secret: password]&ssl=1",
 		"open sesame or open%20sesame":           "[secret: password] or [secret: password]",
+		"?pwd=x":                                 "?pwd=[secret: password]",
+		"://:x@":                                 "://:[secret: password]@",
 		"with our-own-token.":                    "with [secret: api key].",
 		"-----BEGIN RSA PRIVATE" + " KEY-----\n" + body + "\n-----END RSA PRIVATE KEY-----!": "[secret: private key]!",
 	} {

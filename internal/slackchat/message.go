@@ -22,6 +22,7 @@ type RawMessage struct {
 	Blocks      any `json:"blocks"`
 	Attachments any `json:"attachments"`
 	Reactions   any `json:"reactions"`
+	LatestReply any `json:"latest_reply"`
 
 	Files json.RawMessage `json:"files"`
 }
@@ -41,15 +42,16 @@ func (r RawMessage) Read() (evidence.Message, error) {
 	}
 	body, attached := blocks.String(), attachments.String()
 	return evidence.Message{
-		TS:        evidence.TS(str(r.TS)),
-		ThreadTS:  evidence.TS(str(r.ThreadTS)),
-		User:      str(r.User),
-		Text:      joinLines(unsaid(readable(str(r.Text)), &blocks, &attachments), body, attached),
-		Source:    str(r.Text),
-		Stream:    str(r.Stream),
-		HasTable:  blocks.hasTable || attachments.hasTable,
-		Buttons:   append(blocks.buttons, attachments.buttons...),
-		Reactions: reactions(r.Reactions),
+		TS:          evidence.TS(str(r.TS)),
+		ThreadTS:    evidence.TS(str(r.ThreadTS)),
+		User:        str(r.User),
+		Text:        joinLines(unsaid(readable(str(r.Text)), &blocks, &attachments), body, attached),
+		Source:      str(r.Text),
+		Stream:      str(r.Stream),
+		HasTable:    blocks.hasTable || attachments.hasTable,
+		Buttons:     append(blocks.buttons, attachments.buttons...),
+		Reactions:   reactions(r.Reactions),
+		LatestReply: evidence.TS(str(r.LatestReply)),
 	}, nil
 }
 

@@ -66,8 +66,8 @@ func decodeCases() []decodeCase {
 		{"legacy attachments", `"attachments":[{"color":"good","pretext":"p","title":"T","title_link":"https://x.test","text":"a &gt; b",
 			"fields":[{"title":"State","value":"open"},{"value":"v"}],"footer":"f","fallback":"unused"},{"fallback":"only this"}]`,
 			text("p\nT (https://x.test)\na > b\nState: open\nv\nf\nonly this")},
-		{"envelope", `"thread_ts":"1.000000","user":"U1","streaming_state":"in_progress","reactions":[{"name":"eyes","users":["U2"],"count":1}]`,
-			evidence.Message{ThreadTS: "1.000000", User: "U1", Stream: evidence.StreamInProgress, Reactions: []evidence.Reaction{{Name: "eyes", Users: []string{"U2"}}}}},
+		{"envelope", `"thread_ts":"1.000000","latest_reply":"3.0","user":"U1","streaming_state":"in_progress","reactions":[{"name":"eyes","users":["U2"],"count":1}]`,
+			evidence.Message{ThreadTS: "1.000000", LatestReply: "3.0", User: "U1", Stream: evidence.StreamInProgress, Reactions: []evidence.Reaction{{Name: "eyes", Users: []string{"U2"}}}}},
 	}
 }
 

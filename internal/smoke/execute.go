@@ -160,7 +160,7 @@ func (s *Suite) finish(journal *record.Journal, stopped error) {
 	if finished.Changes, err = trend.Compare(journal.Snapshot(), s.History); err != nil {
 		journal.Note("This run could not be compared with earlier ones: " + err.Error())
 	}
-	if err := journal.Err(); err != nil {
+	if err := journal.Flush(); err != nil {
 		journal.Note("The history of this run is incomplete: " + err.Error())
 	}
 	journal.Record(finished)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"navismoke/internal/evidence"
 )
@@ -17,6 +18,10 @@ func (r *Reader) Look(ctx context.Context, thread evidence.TS, id string, known 
 	}
 	return seen.roots, seen.tree, nil
 }
+
+// sharedTimeout bounds a statement that serves several looks. A database that is
+// slower than that is better asked for each alone, while their deadlines allow.
+const sharedTimeout = time.Second
 
 type look struct {
 	thread evidence.TS
@@ -42,7 +47,11 @@ func (r *Reader) lookAll(ctx context.Context, looks []look) ([]sight, error) {
 	for i, l := range looks {
 		threads[i] = string(l.thread)
 	}
-	return sights, r.read(ctx, func(ctx context.Context, s *snapshot) error {
+	timeout := r.statementTimeout
+	if len(looks) > 1 {
+		timeout = min(timeout, sharedTimeout)
+	}
+	return sights, r.readWithin(ctx, timeout, func(ctx context.Context, s *snapshot) error {
 		roots := s.queueRoots(threads)
 		if err := s.flush(ctx); err != nil {
 			return err

@@ -69,3 +69,15 @@ func TestACrowdMayReadMoreThanOneTreeMayHold(t *testing.T) {
 	wantError(t, joined.err, "too large")
 	same(t, each, len(tree[0].Nodes))
 }
+
+func TestOnlyASharedLookGivesUpEarly(t *testing.T) {
+	d := newDatabase(t)
+	d.exec(`ALTER TABLE agent_trace_nodes RENAME TO plain_nodes; CREATE VIEW agent_trace_nodes AS
+		SELECT trace_id, node_name, duration_ms, entered_at FROM plain_nodes WHERE (SELECT true FROM pg_sleep(1.1))`)
+	r, one := open(t, d.url, Options{StatementTimeout: patience}), look{thread, rootID, nil}
+	_, err := r.lookAll(t.Context(), []look{one, one})
+	wantError(t, err, "statement timeout")
+	sights, err := r.lookAll(t.Context(), []look{one})
+	must(t, err)
+	same(t, sampleTree(), sights[0].tree)
+}

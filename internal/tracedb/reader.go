@@ -89,14 +89,19 @@ var errRewritten = errors.New("a migration rewrote a trace table during the read
 // read calls query in a snapshot, and once more in another if the connection
 // was lost or a migration got in the way. Query must start afresh each time.
 func (r *Reader) read(ctx context.Context, query func(context.Context, *snapshot) error) error {
-	again, err := r.attempt(ctx, query)
+	return r.readWithin(ctx, r.statementTimeout, query)
+}
+
+// readWithin is read with another timeout for each statement.
+func (r *Reader) readWithin(ctx context.Context, timeout time.Duration, query func(context.Context, *snapshot) error) error {
+	again, err := r.attempt(ctx, timeout, query)
 	if again && ctx.Err() == nil {
-		_, err = r.attempt(ctx, query)
+		_, err = r.attempt(ctx, timeout, query)
 	}
 	return err
 }
 
-func (r *Reader) attempt(caller context.Context, query func(context.Context, *snapshot) error) (again bool, err error) {
+func (r *Reader) attempt(caller context.Context, timeout time.Duration, query func(context.Context, *snapshot) error) (again bool, err error) {
 	ctx, cancel := context.WithTimeout(caller, r.attemptTimeout)
 	defer cancel()
 	conn, err := r.pool.Acquire(ctx)
@@ -104,7 +109,7 @@ func (r *Reader) attempt(caller context.Context, query func(context.Context, *sn
 		return false, fmt.Errorf("connect to the trace database: %w", err)
 	}
 	defer conn.Release()
-	if err = r.transact(ctx, &snapshot{conn: conn.Conn()}, query); err == nil {
+	if err = (&snapshot{conn: conn.Conn()}).transact(ctx, timeout, query); err == nil {
 		return false, nil
 	}
 	if _, lost := conn.Exec(ctx, "ROLLBACK"); lost != nil {
@@ -128,9 +133,9 @@ const settingsSQL = `SELECT set_config('statement_timeout', $1, true),
 const rewrittenSQL = `SELECT FROM unnest($1::text[]) name, to_regclass(name) id
 	WHERE pg_relation_filenode(id) <> coalesce((SELECT relfilenode FROM pg_class WHERE oid = id), 0)`
 
-func (r *Reader) transact(ctx context.Context, s *snapshot, query func(context.Context, *snapshot) error) error {
+func (s *snapshot) transact(ctx context.Context, timeout time.Duration, query func(context.Context, *snapshot) error) error {
 	s.queued.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-	s.queued.Queue(settingsSQL, strconv.FormatInt(r.statementTimeout.Milliseconds(), 10))
+	s.queued.Queue(settingsSQL, strconv.FormatInt(timeout.Milliseconds(), 10))
 	s.queued.Queue(layoutSQL, tableNames()).Query(func(rows pgx.Rows) error {
 		if err := s.layout.scan(rows); err != nil {
 			return err

@@ -22,8 +22,10 @@ func (r *Reader) Roots(ctx context.Context, thread evidence.TS) ([]string, error
 	return ids[0], nil
 }
 
-const rootsSQL = `SELECT wanted.place, trace_id::text FROM ` + wanted + ` JOIN agent_traces ON thread_ts::text = wanted.id
-	WHERE trace_role = 'root' AND trace_id IS NOT NULL ORDER BY started_at, 2`
+// The first use of $1 gives it the column's own type, whatever that is.
+const rootsSQL = `SELECT wanted.place, root.id FROM (SELECT trace_id::text id, thread_ts, started_at FROM agent_traces
+		WHERE thread_ts = ANY ($1) AND trace_role = 'root' AND trace_id IS NOT NULL) root
+	JOIN unnest($1) WITH ORDINALITY wanted (thread, place) ON wanted.thread = root.thread_ts ORDER BY started_at, 2`
 
 // queueRoots returns a list for each thread, which the next flush fills.
 func (s *snapshot) queueRoots(threads []string) [][]string {

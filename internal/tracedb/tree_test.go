@@ -24,6 +24,9 @@ func TestColumnTypesMayChangeBetweenReads(t *testing.T) {
 		"json":               retype("json", events+".event_data"),
 		"text for json":      retype("text", events+".event_data"),
 		"other numbers":      retype("numeric", traces+".duration_ms", calls+".round_num") + retype("float8", nodes+".duration_ms"),
+		"a varchar thread":   retype("varchar(20)", traces+".thread_ts"),
+		"a numeric thread":   retype("numeric(20,9)", traces+".thread_ts"),
+		"a float thread":     retype("float8", traces+".thread_ts"),
 		"enums": "CREATE TYPE word AS ENUM ('completed', 'failed', 'running', 'root', 'child');" +
 			retype("word", traces+".status", traces+".trace_role"),
 		"uuids spelled otherwise": retype("uuid", ids[0]) + `UPDATE agent_trace_tool_calls SET trace_id = upper(trace_id);
@@ -46,7 +49,9 @@ func TestColumnTypesMayChangeBetweenReads(t *testing.T) {
 			same(t, []string{rootID, laterID}, roots)
 			sent, err := r.RootsBySender(t.Context(), "qa@Example.com")
 			must(t, err)
-			same(t, []evidence.Root{{ID: rootID, ThreadTS: thread}}, sent)
+			if len(sent) != 1 || sent[0].ID != rootID || sent[0].ThreadTS.Compare(thread) != 0 {
+				t.Errorf("the sender's roots are %v", sent)
+			}
 			for _, id := range []string{lostID, "", "' OR true --"} {
 				tree, err := r.Tree(t.Context(), id)
 				must(t, err)

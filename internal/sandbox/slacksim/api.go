@@ -170,6 +170,10 @@ func (s *Server) authorize(r *request, secret string) error {
 	m, known := s.methods[r.method]
 	switch {
 	case !known:
+		if !slices.Contains(s.unknown, r.method) && s.opts.OnUnknown != nil {
+			s.unknown = append(s.unknown, r.method)
+			s.opts.OnUnknown(r.method)
+		}
 		return errors.New("unknown_method")
 	case secret == "":
 		return errors.New("not_authed")

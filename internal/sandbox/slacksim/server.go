@@ -25,10 +25,11 @@ var ErrClosed = errors.New("the Slack simulator is closed")
 
 // Options tunes a Server. The zero value has Slack's own timing.
 type Options struct {
-	Addr         string          // a loopback IP and port; default 127.0.0.1:0
-	PingInterval time.Duration   // default 10s
-	AckTimeout   time.Duration   // default 3s
-	RetryDelays  []time.Duration // the pause before each retry of an unacknowledged event; nil means 0, 1m, 5m
+	Addr         string              // a loopback IP and port; default 127.0.0.1:0
+	PingInterval time.Duration       // default 10s
+	AckTimeout   time.Duration       // default 3s
+	RetryDelays  []time.Duration     // the pause before each retry of an unacknowledged event; nil means 0, 1m, 5m
+	OnUnknown    func(method string) // told of the first call of each method that is not served; must not call the server
 }
 
 // Server is a running workspace.
@@ -45,7 +46,8 @@ type Server struct {
 	closed     bool
 	changed    chan struct{} // closed at the next change; nil while nobody waits
 	serial     int
-	clock      int64 // the newest ts, in microseconds
+	unknown    []string // the methods that OnUnknown was told of
+	clock      int64    // the newest ts, in microseconds
 	users      map[string]*user
 	userIDs    []string
 	channels   map[string]*channel

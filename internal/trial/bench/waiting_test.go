@@ -92,6 +92,7 @@ func BenchmarkWaiting(b *testing.B) {
 	}
 	show(
 		figure{"Slack reads per turn", "%.2f", 2 + float64(silences)/turns, reads(served) / turns, reads(polled) / turns},
+		figure{"Slack reads of the worst turn, less one per 30 s of silence", "%.0f", 2, worstReads(served), worstReads(polled)},
 		figure{"Last evidence to verdict, beyond `settle`, p95", "%.0f ms", 100, percentile(95, delays(served)), percentile(95, delays(polled))},
 	)
 }
@@ -102,6 +103,21 @@ func reads(r *rig.Rig) (n float64) {
 		n += float64(r.Slack.CallCount(r.Bot.AppID, method))
 	}
 	return n
+}
+
+// worstReads is the most reads of one thread, less one for each full 30 s of its turn.
+func worstReads(r *rig.Rig) (worst float64) {
+	byThread := map[string]float64{}
+	for _, call := range r.Slack.Calls() {
+		if call.AppID == r.Bot.AppID && call.Method == "conversations.replies" {
+			byThread[call.TS]++
+		}
+	}
+	for _, turn := range r.Navi.Turns() {
+		silences := turn.EndedAt.Sub(evidence.TS(turn.TS).Time()) / (30 * time.Second)
+		worst = max(worst, byThread[turn.TS]-float64(silences))
+	}
+	return worst
 }
 
 // delays has, for each turn, the milliseconds from the stand-in's last write to the verdict, less settle.

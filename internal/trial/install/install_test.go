@@ -13,6 +13,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"navismoke/internal/trial/manual"
 )
 
 const (
@@ -31,6 +33,8 @@ func TestFullArchive(t *testing.T) {
 	}
 	run(t, home, nil, "tar", "-xzf", archive)
 	use(t, filepath.Join(home, name, "testbot"), version)
+	example := filepath.Join(home, name, "examples/bolt-agent")
+	expect(t, run(t, example, nil, "../../testbot", "validate", "scenarios.yaml"), "is valid")
 }
 
 func TestFullArchiveRefusesBadVersions(t *testing.T) {
@@ -47,7 +51,10 @@ func TestFullGoInstall(t *testing.T) {
 	clone, bin := t.TempDir(), t.TempDir()
 	checkout := strings.TrimSpace(run(t, root, nil, "git", "rev-parse", "--show-toplevel"))
 	run(t, clone, nil, "git", "clone", "--quiet", "file://"+checkout, ".")
-	run(t, clone, with("GOBIN="+bin, "CGO_ENABLED=0"), "go", "install", "-trimpath", "./cmd/testbot")
+	// These flags only let it share the build cache with the other tests.
+	flags := "GOFLAGS=-trimpath " + strings.TrimSpace(run(t, clone, nil, "go", "env", "GOFLAGS"))
+	env := with("GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"), "CGO_ENABLED=0", flags)
+	expect(t, run(t, clone, env, "sh", "-ec", manual.Example(t, root+"/README.md", "sh", "go install")+"testbot validate"), "is valid")
 	use(t, filepath.Join(bin, "testbot"), "") // go install stamps no version of ours
 }
 

@@ -19,7 +19,7 @@ type bench struct{ dir string }
 func newBench(t *testing.T) bench {
 	t.Helper()
 	b := bench{t.TempDir()}
-	for _, name := range []string{"package.json", "package-lock.json", "agent.js", "trace.js", "scenarios.yaml"} {
+	for _, name := range []string{"package.json", "package-lock.json", "agent.js", "trace.js", "scenarios.yaml", "scenarios.schema.json"} {
 		content, err := os.ReadFile(filepath.Join(root, "examples/bolt-agent", name))
 		check(t, err)
 		check(t, os.WriteFile(filepath.Join(b.dir, name), content, 0o644))

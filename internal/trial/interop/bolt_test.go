@@ -19,11 +19,18 @@ import (
 
 func TestFullBolt(t *testing.T) {
 	b := newBench(t)
-	firstShell, _, _ := strings.Cut(manual.Example(t, sandboxPage, "sh", "--no-agent"), "\n")
-	b.start(t, "The sandbox is ready", "exec "+firstShell)
+	shells := strings.Split(manual.Example(t, sandboxPage, "sh", "--no-agent"), "\n")
+	b.start(t, "The sandbox is ready", "exec "+shells[0])
 	// A reply or a trace that is missing is then given up on sooner.
 	b.edit(t, "config.yaml", "run: {", "run: {grace: 5s, ")
 
+	t.Run("as documented", func(t *testing.T) {
+		// The bench has run npm ci, and exec lets the end of the test reach the agent.
+		b.start(t, "The agent is connected", strings.NewReplacer("npm ci && ", "", "npm start", "exec npm start").Replace(shells[1]))
+		if out, err := b.shell(t, shells[2]).CombinedOutput(); err != nil || !strings.Contains(string(out), "4/4 passed") || strings.Contains(string(out), "Notes") {
+			t.Errorf("%s: %v\n%s", shells[2], err, out)
+		}
+	})
 	t.Run("run passes it", func(t *testing.T) {
 		b.startAgent(t)
 		b.expectRun(t, "", 0, map[string][]string{"hello": {"pass"}, "lookup": {"pass"}, "follow-up": {"pass"}, "table": {"pass"}})

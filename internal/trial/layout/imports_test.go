@@ -17,7 +17,7 @@ const root = "../../.."
 
 // layers lists the product's packages from the bottom up. Each may import only from the layers below its own.
 var layers = [][]string{
-	{"internal/lazy"},
+	{"internal/atomicfile", "internal/lazy", "internal/lists"},
 	{".", "internal/evidence", "internal/inert", "internal/pace", "internal/secret", "internal/yamlfile"},
 	{"internal/config", "internal/scenario", "internal/tracedb"},
 	{"internal/record", "internal/configmd"},
