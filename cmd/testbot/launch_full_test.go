@@ -30,7 +30,7 @@ func TestFullLaunch(t *testing.T) {
 			want []string
 		}{
 			{0, []string{"slack-local" + six + " mailbox-local" + six, "started again: 2."}},
-			{0, []string{"private_marker_disclosed"}},
+			{1, []string{"private_marker_disclosed"}},
 			{0, []string{"launch-matrix.json"}},
 			// The matrix has yet to be filled in.
 			{2, []string{`"isolated" is not true`}},

@@ -107,11 +107,12 @@ func (c sandboxCmd) write(files []starterFile) error {
 }
 
 func (c sandboxCmd) guide(box *sandbox.Sandbox, files []starterFile) string {
-	dir := c.Dir
-	if !filepath.IsAbs(dir) {
-		dir = "./" + filepath.Clean(dir)
+	path := func(name string) string {
+		if name = filepath.Join(c.Dir, name); !filepath.IsAbs(name) {
+			name = "./" + name // the shell's "." would look along the PATH
+		}
+		return shellWord(name)
 	}
-	path := func(name string) string { return shellWord(dir + "/" + name) }
 	var b strings.Builder
 	fmt.Fprintf(&b, "Slack API       %s\nTrace database  %s\n", box.Slack.URL(), box.DatabaseURL)
 	for _, file := range files {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -40,7 +41,9 @@ func newBench(t *testing.T) bench {
 func (b bench) shell(t *testing.T, line string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", line, "sh"}, args...)...)
 	cmd.Dir, cmd.Env = b.dir, []string{"PATH=" + b.dir + ":" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, time.Minute
+	// Like Ctrl-C, the end of the test reaches all that the line has started.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel, cmd.WaitDelay = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGINT) }, time.Minute
 	return cmd
 }
 

@@ -25,9 +25,8 @@ func TestFullBolt(t *testing.T) {
 	b.edit(t, "config.yaml", "run: {", "run: {grace: 5s, ")
 
 	t.Run("as documented", func(t *testing.T) {
-		// The bench has run npm ci, and exec lets the end of the test reach the agent.
-		b.start(t, "The agent is connected", strings.NewReplacer("npm ci && ", "", "npm start", "exec npm start").Replace(shells[1]))
-		if out, err := b.shell(t, shells[2]).CombinedOutput(); err != nil || !strings.Contains(string(out), "4/4 passed") || strings.Contains(string(out), "Notes") {
+		b.start(t, "The agent is connected", strings.TrimPrefix(shells[1], "npm ci && ")) // which the bench has run
+		if out, err := b.shell(t, shells[2]).CombinedOutput(); err != nil || !strings.Contains(string(out), "4/4 passed") || strings.Contains(string(out), "not checked") {
 			t.Errorf("%s: %v\n%s", shells[2], err, out)
 		}
 	})
