@@ -37,20 +37,41 @@ type family struct {
 
 // play sends under the sending context, which a silent Navi ends early, and
 // does all else under ctx.
+//
+// Hundreds of families may wait at once, each on its own stack. So play and
+// exchange, whose frames last through the wait, hold no copy of a turn.
 func (f *family) play(ctx, sending context.Context) {
 	for _, i := range f.turns {
 		if ctx.Err() != nil {
 			return
 		}
-		turn := f.journal.Turn(i)
-		if turn.Stage == record.Judged {
-			f.recall(i, turn)
-		} else if verdict, skip := f.skip(turn); skip {
-			f.conclude(i, verdict)
-		} else {
-			f.take(ctx, sending, i)
+		if !f.admit(i) {
+			continue
+		}
+		w, err := f.exchange(ctx, sending, i)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case err != nil:
+			f.giveUp(i, err)
+		default:
+			f.handOver(ctx, w)
 		}
 	}
+}
+
+// admit reports whether a turn is to be played, and disposes of one that is not.
+func (f *family) admit(i int) bool {
+	turn := f.journal.Turn(i)
+	if turn.Stage == record.Judged {
+		f.recall(i, turn)
+		return false
+	}
+	verdict, skip := f.skip(turn)
+	if skip {
+		f.conclude(i, verdict)
+	}
+	return !skip
 }
 
 // recall takes up a turn that was judged before a restart.
@@ -82,62 +103,76 @@ func (f *family) skip(turn record.Turn) (record.Verdict, bool) {
 	return record.Verdict{}, false
 }
 
-// take plays one turn and hands its evidence to the judge.
-func (f *family) take(ctx, sending context.Context, i int) {
-	w, err := f.exchange(ctx, sending, i)
-	switch {
-	case ctx.Err() != nil:
-		return
-	case errors.Is(err, errSilent):
+// exchange sends a turn and waits for it, again if Navi's limiter turns it away.
+func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
+	for {
+		w, err := f.begin(ctx, sending, i)
+		if err == nil {
+			err = w.await(ctx)
+		}
+		if err != nil || w.phase() != limited || w.traceID != "" {
+			return w, err
+		}
+		if err := f.turnedAway(w); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// begin sends a turn, and returns the watch on it.
+func (f *family) begin(ctx, sending context.Context, i int) (*watch, error) {
+	turn := f.journal.Turn(i)
+	if len(turn.Limited) > limiterRetries {
+		return nil, fmt.Errorf("the rate limiter in Navi turned this message away %d times; raise run.send_gap", limiterRetries+1)
+	}
+	box, err := f.send(ctx, sending, i)
+	if err != nil {
+		return nil, err
+	}
+	f.placed()
+	w := f.watch(i, box)
+	if w.unwatched = turn.Stage != record.Pending; len(w.later) == 0 {
+		w.onOver = func() { f.slot.lend(f.Config.Run.Settle + lastReads) }
+	}
+	f.pickup.sent(w.turn)
+	return w, nil
+}
+
+// turnedAway records the limiter's answer, unless the turn may have run after all.
+func (f *family) turnedAway(w *watch) error {
+	if !w.ready() {
+		return fmt.Errorf("the rate limiter in Navi answered, and we could not confirm that the turn never ran: %s%s",
+			w.turn.TraceError, w.turn.ChatError)
+	}
+	f.pacer.Slow()
+	f.journal.Record(record.Event{Kind: record.TurnLimited, Turn: w.index})
+	return nil
+}
+
+// giveUp concludes a turn whose exchange failed.
+func (f *family) giveUp(i int, err error) {
+	if errors.Is(err, errSilent) {
 		f.conclude(i, record.Skipped(scenario.SkipBlocked, err.Error()))
 		return
-	case err != nil:
-		if turn := f.journal.Turn(i); turn.Stage != record.Pending {
-			f.blocked = turn.Scenario.ID + " may still be running in this thread"
-		}
-		f.conclude(i, record.Errored(err.Error()))
-		return
 	}
-	f.watches[i] = w
-	c := f.caseOf(i, f.earlier)
+	if turn := f.journal.Turn(i); turn.Stage != record.Pending {
+		f.blocked = turn.Scenario.ID + " may still be running in this thread"
+	}
+	f.conclude(i, record.Errored(err.Error()))
+}
+
+// handOver gives a turn's evidence to the judge, who works beside the next sends.
+func (f *family) handOver(ctx context.Context, w *watch) {
+	f.watches[w.index] = w
+	c := f.caseOf(w.index, f.earlier)
 	if len(w.later) > 0 {
 		f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
 	}
 	f.judging.Go(func() {
 		if verdict, ok := f.verdict(ctx, c); ok {
-			f.recordVerdict(i, c.Turn, w.endedAt, verdict)
+			f.recordVerdict(w.index, c.Turn, w.endedAt, verdict)
 		}
 	})
-}
-
-// exchange sends a turn and waits for it, again if Navi's limiter turns it away.
-func (f *family) exchange(ctx, sending context.Context, i int) (*watch, error) {
-	for len(f.journal.Turn(i).Limited) <= limiterRetries {
-		resumed := f.journal.Turn(i).Stage != record.Pending
-		box, err := f.send(ctx, sending, i)
-		if err != nil {
-			return nil, err
-		}
-		f.placed()
-		w := f.watch(i, box)
-		if w.unwatched = resumed; len(w.later) == 0 {
-			w.onOver = func() { f.slot.lend(f.Config.Run.Settle + lastReads) }
-		}
-		f.pickup.sent(w.turn)
-		if err := w.await(ctx); err != nil {
-			return nil, err
-		}
-		if w.phase() != limited || w.traceID != "" {
-			return w, nil
-		}
-		if !w.ready() {
-			return nil, fmt.Errorf("the rate limiter in Navi answered, and we could not confirm that the turn never ran: %s%s",
-				w.turn.TraceError, w.turn.ChatError)
-		}
-		f.pacer.Slow()
-		f.journal.Record(record.Event{Kind: record.TurnLimited, Turn: i})
-	}
-	return nil, fmt.Errorf("the rate limiter in Navi turned this message away %d times; raise run.send_gap", limiterRetries+1)
 }
 
 // advance notes what a collected turn means for the turns after it.
