@@ -45,15 +45,12 @@ func (in *Inbox) Reacted(ts evidence.TS, user, reaction string) {
 // Wrote reports a message that was posted, changed or deleted.
 func (in *Inbox) Wrote(m evidence.Message) { in.receive(event{Message: m}) }
 
-// Reconnected reports that events may have been lost. Every waiting turn is read,
-// and those that are over are swept before the report.
+// Reconnected reports that events may have been lost. Every waiting turn is read.
 func (in *Inbox) Reconnected() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, box := range in.byTS {
-		if box.closed {
-			box.missed = true
-		} else {
+		if !box.closed {
 			box.tell(news{urgent: true})
 		}
 	}
@@ -135,12 +132,6 @@ func (in *Inbox) showsEnd(box *mailbox) bool {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return box.reacted && box.replied
-}
-
-func (in *Inbox) missedEvents(box *mailbox) bool {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return box.missed
 }
 
 // close marks the end of a turn's wait. Its mailbox still takes late events, for the review.

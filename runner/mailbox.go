@@ -13,8 +13,7 @@ type mailbox struct {
 	sort       func(event) news
 	wake       chan struct{}
 	news       news
-	// missed is set if the socket was down after the mailbox closed.
-	closed, missed bool
+	closed     bool
 	// reacted is set by a terminal reaction, and replied while Navi's latest message is a finished one.
 	reacted, replied bool
 }

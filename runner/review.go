@@ -76,8 +76,7 @@ func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
 		w.readTrace(ctx)
 		return !alike(before, w.turn)
 	}
-	w.heed()
-	if w.urgent || !w.stirredAt.IsZero() || before.Wait == evidence.Paused || before.ChatError != "" {
+	if w.needsRead() {
 		w.readChat(ctx)
 	}
 	w.readTrace(ctx)
@@ -91,6 +90,12 @@ func (w *watch) lookAgain(ctx context.Context, outageEnd time.Time) bool {
 		return w.await(ctx) == nil && !alike(before, w.turn)
 	}
 	return true
+}
+
+// needsRead takes in the news of a judged turn, and reports whether its thread is to be read again.
+func (w *watch) needsRead() bool {
+	w.heed()
+	return w.urgent || !w.stirredAt.IsZero() || w.turn.Wait == evidence.Paused || w.turn.ChatError != ""
 }
 
 // outOfTime reports whether the turn failed with evidence still missing at its deadline.

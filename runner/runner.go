@@ -74,8 +74,6 @@ type run struct {
 	setup   record.Setup
 	// silence is the longest that a waiting turn goes unread.
 	silence time.Duration
-	// polling is set when there is no socket.
-	polling bool
 
 	pacer   *pace.Pacer
 	posts   *posts
@@ -132,7 +130,7 @@ func (r Runner) prepare(journal *record.Journal) (*run, []*family) {
 		judgeSlots: make(chan struct{}, judgeLimit),
 	}
 	if r.Inbox == nil {
-		state.Inbox, state.silence, state.polling = NewInbox(), r.Config.Run.PollInterval, true
+		state.Inbox, state.silence = NewInbox(), r.Config.Run.PollInterval
 	}
 	var families []*family
 	journal.View(func(folded *record.Run) {

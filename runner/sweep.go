@@ -3,38 +3,58 @@ package runner
 import (
 	"context"
 	"slices"
+	"time"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 )
 
-// sweep stands in for the events that finished turns did not get: all of them
-// when there is no socket, and those lost while it was down. Like an event, it
-// only marks a turn to be read. To stay within Slack's rate limit, it checks
-// all single turns by the channel's list, and a longer family by one read.
+// sweep stands in for the events that finished turns did not get. Nothing shows
+// that none was lost, so every run has one. Like an event, it only marks a turn
+// to be read. A read that fails goes to the back of the line, until there has
+// been nothing but failure for a grace.
 func (r *run) sweep(ctx context.Context, families []*family) {
-	var singles []*watch
-	var err error
-	for _, f := range families {
-		switch unheard := f.unheard(); {
-		case unheard == nil || err != nil:
-		case len(f.turns) == 1:
-			singles = append(singles, unheard[0])
+	giveUpAt := time.Now().Add(r.Config.Run.Grace)
+	for reads := r.sweepReads(families); len(reads) > 0; reads = reads[1:] {
+		switch err := reads[0](ctx); {
+		case ctx.Err() != nil:
+			return
+		case err == nil:
+			giveUpAt = time.Now().Add(r.Config.Run.Grace)
+		case time.Now().Before(giveUpAt):
+			reads = append(reads, reads[0])
+			_ = pace.Sleep(ctx, r.retryDelay())
 		default:
-			err = r.sweepThread(ctx, unheard)
+			r.journal.Note("Slack could not be read once more before the report, so a reaction or a reply " +
+				"that came after its turn had settled may have gone unseen: " + err.Error())
+			return
 		}
-	}
-	if err == nil && singles != nil {
-		err = r.sweepChannel(ctx, singles)
-	}
-	if err != nil && ctx.Err() == nil {
-		r.journal.Note("Slack could not be read once more before the report, so a reaction or a reply " +
-			"that came after its turn had settled may have gone unseen: " + err.Error())
 	}
 }
 
-func (f *family) unheard() (watches []*watch) {
+// sweepReads keeps within Slack's rate limit: it checks all single turns by the
+// channel's list, and a longer family by one read.
+func (r *run) sweepReads(families []*family) (reads []func(context.Context) error) {
+	var singles []*watch
+	for _, f := range families {
+		switch watches := f.unswept(); {
+		case watches == nil:
+		case len(f.turns) == 1:
+			singles = append(singles, watches[0])
+		default:
+			reads = append(reads, func(ctx context.Context) error { return r.sweepThread(ctx, watches) })
+		}
+	}
+	if singles != nil {
+		reads = slices.Insert(reads, 0, func(ctx context.Context) error { return r.sweepChannel(ctx, singles) })
+	}
+	return reads
+}
+
+// unswept returns the family's sent turns, but for those that the review will read anyway.
+func (f *family) unswept() (watches []*watch) {
 	for _, i := range f.turns {
-		if w := f.watches[i]; w != nil && !w.urgent && (f.polling || f.Inbox.missedEvents(w.box)) {
+		if w := f.watches[i]; w != nil && !w.needsRead() {
 			watches = append(watches, w)
 		}
 	}

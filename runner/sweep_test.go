@@ -1,6 +1,8 @@
 package runner
 
 import (
+	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -14,55 +16,96 @@ func TestWhatCameUnheardIsFoundBeforeTheReport(t *testing.T) {
 		"a cross": func(a *act) { a.react(naviID, evidence.Failed) },
 		"a reply": func(a *act) { a.say("Traceback") },
 	} {
-		for mode, c := range map[string]struct {
-			socket bool
-			specs  []string
-			want   string
-		}{
-			"with no socket":              {false, []string{"A", "C"}, "fail pass"},
-			"with no socket, in a family": {false, []string{"B", "A<B", "C"}, "pass fail pass"},
-			"in a reconnect":              {true, []string{"A", "C"}, "fail pass"},
-			"in a reconnect, in a family": {true, []string{"B", "A<B", "C"}, "pass fail pass"},
-		} {
-			t.Run(name+" "+mode, func(t *testing.T) {
-				inWorld(t, func(w *world) {
-					if !c.socket {
-						w.inbox = nil
-					}
-					w.scripts["C"] = answers(100 * sec)
-					w.scripts["A"] = func(a *act) {
-						answers(sec)(a)
-						time.Sleep(60 * sec)
-						a.with(func() { w.deaf = true })
-						late(a)
-						if a.with(func() { w.deaf = false }); c.socket {
-							w.inbox.Reconnected()
+		for _, socket := range []string{"with no socket", "in a reconnect", "on a socket that stays down", "on a live socket"} {
+			for want, specs := range map[string][]string{"fail pass": {"A", "C"}, "pass fail pass": {"B", "A<B", "C"}} {
+				t.Run(fmt.Sprint(name, " ", socket, specs), func(t *testing.T) {
+					inWorld(t, func(w *world) {
+						if socket == "with no socket" {
+							w.inbox = nil
 						}
-					}
-					steps := plan(c.specs...)
-					steps[len(steps)-2].Scenario.ReplyExcludes = []string{"Traceback"}
-					w.play(steps, c.want)
+						w.scripts["C"] = answers(100 * sec)
+						w.scripts["A"] = func(a *act) {
+							answers(sec)(a)
+							time.Sleep(60 * sec)
+							a.with(func() { w.deaf = true })
+							late(a)
+							if a.with(func() { w.deaf = socket == "on a socket that stays down" }); socket == "in a reconnect" {
+								w.inbox.Reconnected()
+							}
+						}
+						steps := plan(specs...)
+						steps[len(steps)-2].Scenario.ReplyExcludes = []string{"Traceback"}
+						w.play(steps, want)
+					})
 				})
-			})
+			}
 		}
 	}
 }
 
 func TestASweepReadsEachFamilyOnceAndNoSingleTurn(t *testing.T) {
-	reads := func(reconnect bool) (n int) {
-		inWorld(t, func(w *world) {
-			w.scripts["Z"] = answers(100 * sec)
-			if reconnect {
-				w.at(90*sec, w.inbox.Reconnected)
-			}
-			w.play(plan("A", "B<A", "C<A", "D", "E", "Z"), "pass pass pass pass pass pass")
-			n = w.reads
-		})
-		return n
+	inWorld(t, func(w *world) {
+		w.play(plan("A", "B<A", "C<A", "D", "E"), "pass pass pass pass pass")
+		if w.reads != 5+1 {
+			t.Errorf("%d reads, want one for each turn and one for the family", w.reads)
+		}
+	})
+}
+
+// patchyChat fails the reads that fails picks. The channel's list has no root.
+type patchyChat struct {
+	*world
+	fails func(root evidence.TS) bool
+}
+
+func (c patchyChat) Thread(ctx context.Context, root evidence.TS) ([]evidence.Message, error) {
+	if c.fails(root) {
+		return nil, errOutage
 	}
-	// Z is read at the reconnect, which puts off its next read on a timer.
-	if calm, swept := reads(false), reads(true); swept != calm+1 {
-		t.Errorf("%d reads, against %d with no reconnect", swept, calm)
+	return c.world.Thread(ctx, root)
+}
+
+func (c patchyChat) History(ctx context.Context, after evidence.TS) ([]evidence.Message, error) {
+	if c.fails("") {
+		return nil, errOutage
+	}
+	return c.world.History(ctx, after)
+}
+
+// B2 and D go wrong unheard. The sweep begins at about 110 s.
+func TestASweepGoesOnPastAFailedRead(t *testing.T) {
+	for name, c := range map[string]struct {
+		fails func(w *world, root evidence.TS) bool
+		noted bool
+	}{
+		"a thread that is gone": {func(w *world, root evidence.TS) bool { return time.Since(w.start) > 90*sec && root == w.messages[0].TS }, true},
+		"a list that is out for a while": {func(w *world, root evidence.TS) bool {
+			return root == "" && time.Since(w.start) < 125*sec
+		}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				lateCross := func(a *act) {
+					answers(sec)(a)
+					time.Sleep(60 * sec)
+					a.react(naviID, evidence.Failed)
+				}
+				w.inbox, w.scripts["B2"], w.scripts["D"], w.scripts["C"] = nil, lateCross, lateCross, answers(100*sec)
+				run, journal := w.begin(plan("A", "A2<A", "B", "B2<B", "C", "D"))
+				r := w.runner()
+				r.Chat = patchyChat{w, func(root evidence.TS) (fails bool) {
+					w.with(func() { fails = c.fails(w, root) })
+					return fails
+				}}
+				if err := r.Run(w.t.Context(), journal); err != nil {
+					t.Fatal(err)
+				}
+				w.wantStatuses(run, "pass pass pass fail pass fail")
+				if noted := len(run.Notes) > 0; noted != c.noted {
+					t.Errorf("notes = %q", run.Notes)
+				}
+			})
+		})
 	}
 }
 

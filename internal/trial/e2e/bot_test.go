@@ -83,6 +83,23 @@ func TestOneRunAtATime(t *testing.T) {
 	}
 }
 
+func TestALateCrossWhoseEventIsLostStillFails(t *testing.T) {
+	r := quick(t)
+	r.Serve()
+	held := make(chan struct{})
+	r.Slack.FailCalls(r.Agent.AppID, "chat.stopStream", 1, slacksim.CallFault{Hold: held})
+	r.Type("run T-001 T-002")
+	r.Await("the other turn to pass", func() bool { return strings.Contains(r.Type("status"), "1 passed") })
+	r.Slack.FailEvents(r.Bot.AppID, "reaction_added", 1, slacksim.EventFault{Lost: true})
+	passed := "who are you"
+	if strings.Contains(r.Type("status"), "T-001") {
+		passed = "17 times"
+	}
+	r.Slack.React(r.Agent.BotUserID, r.Channel, awaitText(r, passed).TS, "x")
+	close(held)
+	holds(t, r.Report(1).Text, "1/2 passed", "Failed (1)")
+}
+
 func TestCancel(t *testing.T) {
 	r := quick(t)
 	r.Serve()
