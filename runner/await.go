@@ -56,8 +56,8 @@ type watch struct {
 	deadline, timeoutAt, endedAt time.Time
 	// unwatched is set if we cannot say when the turn ended, as after a restart.
 	unwatched bool
-	// overran is set once a slow query has moved the deadline, which it may do only once.
-	overran bool
+	// overruns counts the slow queries that have moved the deadline.
+	overruns int
 }
 
 func (f *family) watch(i int, box *mailbox) *watch {

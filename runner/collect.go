@@ -100,13 +100,16 @@ func (w *watch) readTrace(ctx context.Context) {
 		w.turn.TraceError = err.Error()
 		return
 	}
+	changed := first || !reflect.DeepEqual(tree, w.turn.Tree)
 	// An equal tree is dropped, since the journal shares the texts of the one that we have.
-	if w.turn.TraceError = ""; first || !reflect.DeepEqual(tree, w.turn.Tree) {
+	if w.turn.TraceError = ""; changed {
 		w.turn.Tree, w.trace.changedAt = tree, time.Now()
 	}
-	if w.phase() != working && !w.overran && time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2 {
-		// The time that our query took is not Navi's, so what it found still gets its quiet period.
-		w.overran, w.deadline = true, time.Now()
+	// The time that our query took is not Navi's, so what it found still gets its
+	// quiet period. So does a change that only the next query could find.
+	overran := w.phase() != working && time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2
+	if overran && (w.overruns == 0 || w.overruns == 1 && changed) {
+		w.overruns, w.deadline = w.overruns+1, time.Now()
 	}
 }
 

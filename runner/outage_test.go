@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -92,4 +93,63 @@ func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {
 		}
 		w.wantStatuses(run, "pass pass")
 	})
+}
+
+// laggingTraces takes lag over each read from 15 s on, and answers as of its start or of its end.
+type laggingTraces struct {
+	*world
+	lag       time.Duration
+	asOfStart bool
+}
+
+func (l laggingTraces) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
+	switch {
+	case time.Since(l.start) <= 15*sec:
+	case l.asOfStart:
+		defer time.Sleep(l.lag)
+	default:
+		time.Sleep(l.lag)
+	}
+	return l.world.Look(ctx, thread, id, known)
+}
+
+func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
+	stopsAfter := func(d time.Duration) func(*act) {
+		return func(a *act) { time.Sleep(d); a.status("success") }
+	}
+	for name, c := range map[string]struct {
+		afterReaction func(*act)
+		want          string
+	}{
+		"stops a second inside grace": {stopsAfter(29 * sec), "pass"},
+		"stops well inside grace":     {stopsAfter(25 * sec), "pass"},
+		"stops long after grace":      {stopsAfter(60 * sec), "fail"},
+		"never holds still": {func(a *act) {
+			for a.status("success"); time.Since(a.start) < 200*sec; time.Sleep(sec / 2) {
+				a.call("search", "success")
+			}
+		}, "fail"},
+	} {
+		for lag := sec; lag < 10*sec; lag += sec {
+			for _, asOfStart := range []bool{false, true} {
+				t.Run(fmt.Sprint(name, " ", lag, " ", asOfStart), func(t *testing.T) {
+					inWorld(t, func(w *world) {
+						w.scripts["A"] = func(a *act) {
+							a.work(10 * sec)
+							a.say("done")
+							a.end(evidence.Succeeded, "running")
+							c.afterReaction(a)
+						}
+						run, journal := w.begin(plan("A"))
+						r := w.runner()
+						r.Traces = laggingTraces{w, lag, asOfStart}
+						if err := r.Run(w.t.Context(), journal); err != nil {
+							t.Fatal(err)
+						}
+						w.wantStatuses(run, c.want)
+					})
+				})
+			}
+		}
+	}
 }
