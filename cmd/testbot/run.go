@@ -115,7 +115,7 @@ func dryRun(ctx context.Context, p *process, request record.Request) error {
 	expectations, err := smoke.Expectations(ctx, cfg, p.secrets, plan)
 	p.print(report.DryRun(plan, texts, expectations))
 	if errors.Is(err, smoke.ErrNoModelKey) {
-		p.say("warning: claims are not shown: %v", err)
+		p.say("warning: the claims that the model draws from each expect are not shown: %v", err)
 		return nil
 	}
 	return err
