@@ -105,12 +105,19 @@ func (w *watch) readTrace(ctx context.Context) {
 	if w.turn.TraceError = ""; changed {
 		w.turn.Tree, w.trace.changedAt = tree, time.Now()
 	}
-	// The time that our query took is not Navi's, so what it found still gets its
-	// quiet period. So does a change that only the next query could find.
-	overran := w.phase() != working && time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2
-	if overran && (w.overruns == 0 || w.overruns == 1 && changed) {
+	if w.heldUp(changed) {
 		w.overruns, w.deadline = w.overruns+1, time.Now()
 	}
+}
+
+// heldUp reports whether the query just made is to move the deadline. The time
+// that it took is not Navi's, so what it found still gets its quiet period, as
+// does a change that only the next query could find. But what a read begun after
+// the deadline shows unfinished is late.
+func (w *watch) heldUp(changed bool) bool {
+	slow := time.Since(w.deadline) > 0 && time.Since(w.trace.readAt) > w.quiet()/2
+	late := !w.trace.readAt.Before(w.deadline) && !w.traceReady()
+	return w.phase() != working && slow && !late && (w.overruns == 0 || w.overruns == 1 && changed && w.chatReady())
 }
 
 func (w *watch) findTree(ctx context.Context) (evidence.Tree, error) {

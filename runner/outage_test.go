@@ -95,16 +95,16 @@ func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {
 	})
 }
 
-// laggingTraces takes lag over each read from 15 s on, and answers as of its start or of its end.
+// laggingTraces takes lag over each read from a moment on, and answers as of its start or of its end.
 type laggingTraces struct {
 	*world
-	lag       time.Duration
+	from, lag time.Duration
 	asOfStart bool
 }
 
 func (l laggingTraces) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
 	switch {
-	case time.Since(l.start) <= 15*sec:
+	case time.Since(l.start) < l.from:
 	case l.asOfStart:
 		defer time.Sleep(l.lag)
 	default:
@@ -142,7 +142,7 @@ func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
 						}
 						run, journal := w.begin(plan("A"))
 						r := w.runner()
-						r.Traces = laggingTraces{w, lag, asOfStart}
+						r.Traces = laggingTraces{w, 15*sec + sec/10, lag, asOfStart}
 						if err := r.Run(w.t.Context(), journal); err != nil {
 							t.Fatal(err)
 						}
@@ -152,4 +152,24 @@ func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The grace ends at 41 s, and the slow query that begins then shows the trace running.
+func TestATraceSeenRunningAfterGraceFails(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["A"] = func(a *act) {
+			a.work(10 * sec)
+			a.say("done")
+			a.end(evidence.Succeeded, "running")
+			time.Sleep(39 * sec)
+			a.status("success")
+		}
+		run, journal := w.begin(plan("A"))
+		r := w.runner()
+		r.Traces = laggingTraces{w, 41 * sec, 9 * sec, true}
+		if err := r.Run(w.t.Context(), journal); err != nil {
+			t.Fatal(err)
+		}
+		w.wantStatuses(run, "fail")
+	})
 }

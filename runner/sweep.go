@@ -9,14 +9,21 @@ import (
 	"navismoke/internal/pace"
 )
 
+// sweepPatience is what a read of the sweep is allowed, so that it can wait out a rate limit.
+const sweepPatience = time.Minute
+
 // sweep stands in for the events that finished turns did not get. Nothing shows
 // that none was lost, so every run has one. Like an event, it only marks a turn
-// to be read. A read that fails goes to the back of the line, until there has
-// been nothing but failure for a grace.
+// to be read. A read that fails goes to the back of the line. After a grace of
+// nothing but failure, each that is left gets one short try.
 func (r *run) sweep(ctx context.Context, families []*family) {
-	giveUpAt := time.Now().Add(r.Config.Run.Grace)
+	giveUpAt, patience := time.Now().Add(r.Config.Run.Grace), sweepPatience
+	var lost error
 	for reads := r.sweepReads(families); len(reads) > 0; reads = reads[1:] {
-		switch err := reads[0](ctx); {
+		reading, cancel := context.WithTimeout(ctx, patience)
+		err := reads[0](reading)
+		cancel()
+		switch {
 		case ctx.Err() != nil:
 			return
 		case err == nil:
@@ -25,10 +32,12 @@ func (r *run) sweep(ctx context.Context, families []*family) {
 			reads = append(reads, reads[0])
 			_ = pace.Sleep(ctx, r.retryDelay())
 		default:
-			r.journal.Note("Slack could not be read once more before the report, so a reaction or a reply " +
-				"that came after its turn had settled may have gone unseen: " + err.Error())
-			return
+			lost, patience = err, lastReadTime
 		}
+	}
+	if lost != nil {
+		r.journal.Note("Slack could not be read once more before the report, so a reaction or a reply " +
+			"that came after its turn had settled may have gone unseen: " + lost.Error())
 	}
 }
 
@@ -65,7 +74,7 @@ func (r *run) sweepThread(ctx context.Context, watches []*watch) error {
 	thread, err := r.Chat.Thread(ctx, watches[0].turn.ThreadTS)
 	for _, w := range watches {
 		seen, found := r.partOf(thread, w.turn)
-		w.urgent = found && !alike(seen, w.turn)
+		w.urgent = found && w.stirredBy(seen)
 	}
 	return err
 }
@@ -83,7 +92,18 @@ func (r *run) sweepChannel(ctx context.Context, watches []*watch) error {
 			lastReply = w.turn.Reply[n-1].TS
 		}
 		root, found := roots[w.turn.TS]
-		w.urgent = found && (root.LatestReply != lastReply || !slices.Equal(root.ReactionsBy(r.setup.NaviID), w.turn.Reactions))
+		seen := w.turn
+		seen.Reactions = root.ReactionsBy(r.setup.NaviID)
+		w.urgent = found && (root.LatestReply != lastReply || w.stirredBy(seen))
 	}
 	return err
+}
+
+// stirredBy reports whether Slack shows a change that an event would have had
+// read. Of reactions, only terminal ones are that.
+func (w *watch) stirredBy(seen evidence.Turn) bool {
+	if slices.Equal(seen.Terminal(), w.turn.Terminal()) {
+		seen.Reactions = w.turn.Reactions
+	}
+	return !alike(seen, w.turn)
 }

@@ -3,11 +3,13 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/record"
 )
 
 // In each case A is judged at 2 s and goes wrong at 60 s, with no event. C ends the run later.
@@ -52,6 +54,22 @@ func TestASweepReadsEachFamilyOnceAndNoSingleTurn(t *testing.T) {
 	})
 }
 
+func TestALateReactionThatEndsNothingIsNotJudgedAgain(t *testing.T) {
+	inWorld(t, func(w *world) {
+		cheers := func(a *act) {
+			answers(sec)(a)
+			time.Sleep(60 * sec)
+			a.react(naviID, "tada")
+		}
+		w.scripts["B"], w.scripts["C"], w.scripts["D"] = cheers, cheers, answers(100*sec)
+		w.play(plan("A", "B<A", "C", "D"), "pass pass pass pass")
+		verdicts := slices.DeleteFunc(w.journalled, func(e record.Event) bool { return e.Kind != record.TurnJudged })
+		if len(verdicts) != 4 {
+			t.Errorf("%d verdicts on 4 turns", len(verdicts))
+		}
+	})
+}
+
 // patchyChat fails the reads that fails picks. The channel's list has no root.
 type patchyChat struct {
 	*world
@@ -76,12 +94,22 @@ func (c patchyChat) History(ctx context.Context, after evidence.TS) ([]evidence.
 func TestASweepGoesOnPastAFailedRead(t *testing.T) {
 	for name, c := range map[string]struct {
 		fails func(w *world, root evidence.TS) bool
+		d     string
 		noted bool
 	}{
-		"a thread that is gone": {func(w *world, root evidence.TS) bool { return time.Since(w.start) > 90*sec && root == w.messages[0].TS }, true},
+		"a thread that is gone": {func(w *world, root evidence.TS) (gone bool) {
+			w.with(func() { gone = root == w.messages[0].TS })
+			return gone && time.Since(w.start) > 90*sec
+		}, "fail", true},
+		"a list that hangs": {func(_ *world, root evidence.TS) bool {
+			if root == "" {
+				time.Sleep(sweepPatience)
+			}
+			return root == ""
+		}, "pass", true},
 		"a list that is out for a while": {func(w *world, root evidence.TS) bool {
 			return root == "" && time.Since(w.start) < 125*sec
-		}, false},
+		}, "fail", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
@@ -93,14 +121,11 @@ func TestASweepGoesOnPastAFailedRead(t *testing.T) {
 				w.inbox, w.scripts["B2"], w.scripts["D"], w.scripts["C"] = nil, lateCross, lateCross, answers(100*sec)
 				run, journal := w.begin(plan("A", "A2<A", "B", "B2<B", "C", "D"))
 				r := w.runner()
-				r.Chat = patchyChat{w, func(root evidence.TS) (fails bool) {
-					w.with(func() { fails = c.fails(w, root) })
-					return fails
-				}}
+				r.Chat = patchyChat{w, func(root evidence.TS) bool { return c.fails(w, root) }}
 				if err := r.Run(w.t.Context(), journal); err != nil {
 					t.Fatal(err)
 				}
-				w.wantStatuses(run, "pass pass pass fail pass fail")
+				w.wantStatuses(run, "pass pass pass fail pass "+c.d)
 				if noted := len(run.Notes) > 0; noted != c.noted {
 					t.Errorf("notes = %q", run.Notes)
 				}
