@@ -74,7 +74,10 @@ func (r *run) sweepThread(ctx context.Context, watches []*watch) error {
 	thread, err := r.Chat.Thread(ctx, watches[0].turn.ThreadTS)
 	for _, w := range watches {
 		seen, found := r.partOf(thread, w.turn)
-		w.urgent = found && w.stirredBy(seen)
+		if w.sameEnding(seen.Reactions) {
+			seen.Reactions = w.turn.Reactions
+		}
+		w.urgent = found && !alike(seen, w.turn)
 	}
 	return err
 }
@@ -92,18 +95,12 @@ func (r *run) sweepChannel(ctx context.Context, watches []*watch) error {
 			lastReply = w.turn.Reply[n-1].TS
 		}
 		root, found := roots[w.turn.TS]
-		seen := w.turn
-		seen.Reactions = root.ReactionsBy(r.setup.NaviID)
-		w.urgent = found && (root.LatestReply != lastReply || w.stirredBy(seen))
+		w.urgent = found && (root.LatestReply != lastReply || !w.sameEnding(root.ReactionsBy(r.setup.NaviID)))
 	}
 	return err
 }
 
-// stirredBy reports whether Slack shows a change that an event would have had
-// read. Of reactions, only terminal ones are that.
-func (w *watch) stirredBy(seen evidence.Turn) bool {
-	if slices.Equal(seen.Terminal(), w.turn.Terminal()) {
-		seen.Reactions = w.turn.Reactions
-	}
-	return !alike(seen, w.turn)
+// sameEnding compares terminal reactions alone, since the event of any other causes no read either.
+func (w *watch) sameEnding(reactions []string) bool {
+	return slices.Equal(evidence.Turn{Reactions: reactions}.Terminal(), w.turn.Terminal())
 }
