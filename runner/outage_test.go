@@ -85,13 +85,9 @@ func (s slowTraces) Look(ctx context.Context, thread evidence.TS, id string, kno
 func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.cfg.Run.Grace = 5 * sec
-		run, journal := w.begin(plan("A", "B<A"))
 		r := w.runner()
 		r.Traces = slowTraces{w, w.start.Add(19 * sec)}
-		if err := r.Run(w.t.Context(), journal); err != nil {
-			t.Fatal(err)
-		}
-		w.wantStatuses(run, "pass pass")
+		w.playWith(r, plan("A", "B<A"), "pass pass")
 	})
 }
 
@@ -140,13 +136,9 @@ func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
 							a.end(evidence.Succeeded, "running")
 							c.afterReaction(a)
 						}
-						run, journal := w.begin(plan("A"))
 						r := w.runner()
 						r.Traces = laggingTraces{w, 15*sec + sec/10, lag, asOfStart}
-						if err := r.Run(w.t.Context(), journal); err != nil {
-							t.Fatal(err)
-						}
-						w.wantStatuses(run, c.want)
+						w.playWith(r, plan("A"), c.want)
 					})
 				})
 			}
@@ -164,12 +156,8 @@ func TestATraceSeenRunningAfterGraceFails(t *testing.T) {
 			time.Sleep(39 * sec)
 			a.status("success")
 		}
-		run, journal := w.begin(plan("A"))
 		r := w.runner()
 		r.Traces = laggingTraces{w, 41 * sec, 9 * sec, true}
-		if err := r.Run(w.t.Context(), journal); err != nil {
-			t.Fatal(err)
-		}
-		w.wantStatuses(run, "fail")
+		w.playWith(r, plan("A"), "fail")
 	})
 }

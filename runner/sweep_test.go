@@ -119,13 +119,9 @@ func TestASweepGoesOnPastAFailedRead(t *testing.T) {
 					a.react(naviID, evidence.Failed)
 				}
 				w.inbox, w.scripts["B2"], w.scripts["D"], w.scripts["C"] = nil, lateCross, lateCross, answers(100*sec)
-				run, journal := w.begin(plan("A", "A2<A", "B", "B2<B", "C", "D"))
 				r := w.runner()
 				r.Chat = patchyChat{w, func(root evidence.TS) bool { return c.fails(w, root) }}
-				if err := r.Run(w.t.Context(), journal); err != nil {
-					t.Fatal(err)
-				}
-				w.wantStatuses(run, "pass pass pass fail pass "+c.d)
+				run := w.playWith(r, plan("A", "A2<A", "B", "B2<B", "C", "D"), "pass pass pass fail pass "+c.d)
 				if noted := len(run.Notes) > 0; noted != c.noted {
 					t.Errorf("notes = %q", run.Notes)
 				}

@@ -128,8 +128,14 @@ func (w *world) runner() Runner {
 // play runs the steps and checks their statuses, given as "pass fail skip".
 func (w *world) play(steps []scenario.Step, want string) *record.Run {
 	w.t.Helper()
+	return w.playWith(w.runner(), steps, want)
+}
+
+// playWith is play for a runner that has had a part replaced.
+func (w *world) playWith(r Runner, steps []scenario.Step, want string) *record.Run {
+	w.t.Helper()
 	run, journal := w.begin(steps)
-	if err := w.runner().Run(w.t.Context(), journal); err != nil {
+	if err := r.Run(w.t.Context(), journal); err != nil {
 		w.t.Fatal(err)
 	}
 	w.wantStatuses(run, want)
