@@ -59,15 +59,29 @@ type exit struct {
 func (e exit) Error() string { return fmt.Sprintf("exit status %d: %v", e.code, e.err) }
 
 func main() {
+	os.Exit(execute(untilSignal(), os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+}
+
+// untilSignal returns a context that ends at SIGINT, SIGTERM or SIGHUP. A second SIGINT or SIGTERM kills.
+// A second SIGHUP does not, since a terminal that closes may send two.
+func untilSignal() context.Context {
 	ctx, stop := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	interrupts, hangups := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(hangups, syscall.SIGHUP)
+	}
 	go func() {
-		<-signals
-		signal.Stop(signals) // a second one kills
+		select {
+		case <-interrupts:
+		case <-hangups:
+		}
+		// Whoever read our output may have had the same signal. The teardowns and the report are still owed.
+		signal.Notify(hangups, syscall.SIGPIPE)
+		signal.Stop(interrupts)
 		stop(errors.New("interrupted"))
 	}()
-	os.Exit(execute(ctx, os.Args[1:], os.Getenv, os.Stdout, os.Stderr))
+	return ctx
 }
 
 // execute runs one command line and returns its exit status.
