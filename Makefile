@@ -10,7 +10,12 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 # Tests that start the binary use the one from "make build". Go's test cache cannot see it change.
 TEST = TESTBOT_BINARY='$(CURDIR)/bin/testbot' go test -count=1
 
-.PHONY: build demo test test-full interop chaos bench dist lint postgres
+# Python is needed only by the Python example, the recorder of spans and their linters. Each has its environment in bin/.
+PYTHON_TOOLS = bin/python-tools/bin
+RECORDER = scripts/record-spans
+RECORDED = internal/trace/spans/testdata/recorded
+
+.PHONY: build demo test test-full interop chaos bench dist lint lint-python record-spans postgres
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/testbot ./cmd/testbot
@@ -37,6 +42,10 @@ chaos: postgres build
 bench: postgres build
 	$(TEST) -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
 
+# Runs the real agent frameworks against a scripted model, and replaces the fixtures. FRAMEWORKS=strands records one.
+record-spans: bin/venv/$(RECORDER)
+	$</bin/python $(RECORDER)/record.py $(RECORDED) $(FRAMEWORKS)
+
 dist:
 	sh scripts/dist.sh $(VERSION)
 
@@ -45,6 +54,20 @@ lint: bin/golangci-lint
 	go vet -tags full ./...
 	bin/golangci-lint run
 	cd $(TELEGRAM) && go vet ./... && $(CURDIR)/bin/golangci-lint run
+
+lint-python: bin/venv/$(RECORDER)
+	$(PYTHON_TOOLS)/ruff format --check .
+	$(PYTHON_TOOLS)/ruff check .
+	for venv in $^; do $(PYTHON_TOOLS)/mypy --strict --cache-dir $$venv/mypy --python-executable $$venv/bin/python $${venv#bin/venv/} || exit; done
+
+$(PYTHON_TOOLS)/uv: scripts/python-tools.txt
+	python3 -m venv --clear bin/python-tools
+	$(PYTHON_TOOLS)/pip install --quiet --requirement $<
+
+bin/venv/%: %/requirements.txt $(PYTHON_TOOLS)/uv
+	rm -rf $@
+	$(PYTHON_TOOLS)/uv venv --quiet --python $(PYTHON_TOOLS)/python $@
+	$(PYTHON_TOOLS)/uv pip sync --quiet --python $@ $< || { rm -rf $@; exit 1; }
 
 bin/golangci-lint:
 	GOBIN=$(CURDIR)/bin go install $(GOLANGCI_LINT)

@@ -1,0 +1,1 @@
+"""The same agent, built on each framework."""

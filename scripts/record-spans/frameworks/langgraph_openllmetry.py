@@ -1,0 +1,13 @@
+"""LangGraph, traced by OpenLLMetry."""
+
+import tracing
+from opentelemetry.instrumentation.langchain import LangchainInstrumentor
+
+from frameworks import langgraph_agent
+
+tracing.start()
+LangchainInstrumentor().instrument()
+
+CASES = langgraph_agent.CASES
+play = langgraph_agent.play
+flush = tracing.flush
