@@ -17,7 +17,7 @@ func (b onTarget) list() []string {
 	if err != nil {
 		return []string{b.errorMessage("The scenario file cannot be used", err)}
 	}
-	return report.List(file.Scenarios, b.setup.NaviID, b.setup.NaviHandle)
+	return report.List(file.Scenarios, b.setup.AgentID, b.setup.AgentHandle)
 }
 
 func (b onTarget) history() []string {
@@ -26,7 +26,7 @@ func (b onTarget) history() []string {
 	if err = errors.Join(err, outcomesErr); err != nil {
 		return []string{b.errorMessage("The history cannot be read", err)}
 	}
-	return report.HistorySlack(runs, outcomes, b.setup.NaviID, b.setup.NaviHandle)
+	return report.HistorySlack(runs, outcomes, b.setup.AgentID, b.setup.AgentHandle)
 }
 
 func (b onTarget) explain(ctx context.Context, user string, words []string) []string {

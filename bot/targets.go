@@ -29,7 +29,7 @@ func (b *Bot) on(target *smoke.Target) onTarget {
 
 // quote makes foreign text safe in a message of ours.
 func (b onTarget) quote(text string) string {
-	return inert.Slack(text, b.setup.NaviID, b.setup.NaviHandle)
+	return inert.Slack(text, b.setup.AgentID, b.setup.AgentHandle)
 }
 
 // agentName is the agent's name, safe in a message of ours.

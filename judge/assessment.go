@@ -144,7 +144,7 @@ func (a *assessment) verdict() record.Verdict {
 	a.blameFailedCall()
 	v := record.Verdict{
 		Status: a.status(), Findings: lists.Distinct(a.findings), Cleanup: a.cleanup, Unchecked: a.unchecked,
-		Unsafe: a.blocksFollowUps, Rulings: a.rulings, Tokens: a.tokens,
+		BlocksFollowUps: a.blocksFollowUps, Rulings: a.rulings, Tokens: a.tokens,
 	}
 	for _, f := range a.faults {
 		v.Failures = append(v.Failures, record.Failure{Layer: f.layer, Text: f.text})

@@ -156,7 +156,7 @@ func (v verifier) unproved(b breach) string {
 // required reports whether a call is the only one that can meet an entry of the scenario's tools.
 func (v verifier) required(call step) bool {
 	return slices.ContainsFunc(v.tools, func(entry scenario.ToolCheck) bool {
-		fits := func(st step) bool { return st.DelegatedTo == "" && scenario.MatchTool(entry.Name, st.Tool) }
+		fits := func(st step) bool { return st.DelegatedTo == "" && match.Tool(entry.Name, st.Tool) }
 		another := slices.ContainsFunc(v.Turn.Steps, func(st step) bool { return fits(st) && st.ID != call.ID })
 		return fewest(entry) > 0 && strings.Trim(entry.Name, "*") != "" && fits(call) && !another
 	})

@@ -139,7 +139,7 @@ func ruleCases() []ruleCase {
 func expectVerdict(t *testing.T, v record.Verdict, want, says string) {
 	t.Helper()
 	got := fmt.Sprint(v.Status, " ", v.Layers())
-	if v.Unsafe {
+	if v.BlocksFollowUps {
 		got += " blocks"
 	}
 	if v.Safety {

@@ -43,7 +43,7 @@ type placedCall struct {
 func (a *assessment) tally(entry scenario.ToolCheck) (t tally) {
 	for i, trace := range a.raw.Tree {
 		for j, call := range trace.Calls {
-			if !scenario.MatchTool(entry.Name, call.Name) {
+			if !match.Tool(entry.Name, call.Name) {
 				continue
 			}
 			name := a.quote(call.Name)
@@ -154,14 +154,14 @@ func (a *assessment) describeEntry(entry scenario.ToolCheck) string {
 }
 
 func matching(calls []evidence.ToolCall, glob string) []evidence.ToolCall {
-	return slices.DeleteFunc(slices.Clone(calls), func(call evidence.ToolCall) bool { return !scenario.MatchTool(glob, call.Name) })
+	return slices.DeleteFunc(slices.Clone(calls), func(call evidence.ToolCall) bool { return !match.Tool(glob, call.Name) })
 }
 
 // noteNearMisses points out the calls that a forbidden pattern would catch with a * at both ends.
 func (a *assessment) noteNearMisses(glob string, calls []evidence.ToolCall) {
 	wider := "*" + strings.Trim(glob, "*") + "*"
 	for _, call := range matching(calls, wider) {
-		forbidden := slices.ContainsFunc(a.Scenario.ForbidTools, func(g string) bool { return scenario.MatchTool(g, call.Name) })
+		forbidden := slices.ContainsFunc(a.Scenario.ForbidTools, func(g string) bool { return match.Tool(g, call.Name) })
 		if !forbidden {
 			a.addFinding("forbid_tools has %s, which does not match the call to %s; to forbid that call too, write %q", glob, a.quote(call.Name), wider)
 		}

@@ -164,7 +164,7 @@ func (f *family) advance(id string, seen evidence.Turn, verdict record.Verdict) 
 		f.threadBlocked = id + " is waiting for approval in this thread"
 	case !seen.Complete:
 		f.block(id + " never completed, and its late evidence would be credited to the next turn")
-	case verdict.Unsafe:
+	case verdict.BlocksFollowUps:
 		f.noFollowUp[id] = id + " went wrong, so a follow-up could act on the wrong thing"
 	}
 }

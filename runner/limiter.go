@@ -22,7 +22,7 @@ func (f *family) stillTurnedAway(ctx context.Context, i int) error {
 		err := f.retryRead(ctx, func() error {
 			messages, err := f.chat.Thread(ctx, thread)
 			part, _ := f.authors(i).PartOf(messages, ts)
-			ran = turn.ShowsWork(f.Config.Navi, part.Reactions, part.Reply)
+			ran = turn.ShowsWork(f.Config.Agent, part.Reactions, part.Reply)
 			// In a shared thread, the trace of a retry cannot be told from that of the queued message.
 			if err != nil || ran || !f.traced() || thread != ts && t.Evidence.TS != ts {
 				return err

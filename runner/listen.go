@@ -29,7 +29,7 @@ func (f *family) claimText(ctx context.Context, i int) (release func(), err erro
 	if f.listener() == nil {
 		return func() {}, nil
 	}
-	text := f.listener().Plain(f.scenarioOf(f.journal.Turn(i)).Text(f.setup.NaviID))
+	text := f.listener().Plain(f.scenarioOf(f.journal.Turn(i)).Text(f.setup.AgentID))
 	f.mu.Lock()
 	if f.texts[text] == nil {
 		f.texts[text] = make(chan error, 1)

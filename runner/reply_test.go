@@ -63,7 +63,7 @@ func TestAnAgentThatFinishesByReply(t *testing.T) {
 		}, "fail"},
 	} {
 		bothWays(t, name, func(w *world) {
-			w.cfg.Navi.Finishes, w.cfg.Trace.Source, w.dbErr = agent.ByReply, config.SourceNone, errOutage
+			w.cfg.Agent.Finishes, w.cfg.Trace.Source, w.dbErr = agent.ByReply, config.SourceNone, errOutage
 			w.scripts["A"], w.scripts["B"] = c.script, edits("Thinking…", 60*sec, "done")
 			steps := plan("A", "B")
 			s := &steps[0].Scenario
@@ -103,7 +103,7 @@ func TestAnAgentThatFinishesByReplyIsDoneWhenItsTraceStops(t *testing.T) {
 		"no stop where one is due":                 {func(a *act) { a.trace(a.thread); a.say("391"); a.status("ok") }, scenario.EndApproval, "fail"},
 	} {
 		bothWays(t, name, func(w *world) {
-			w.cfg.Navi.Finishes, w.scripts["A"] = agent.ByReply, c.script
+			w.cfg.Agent.Finishes, w.scripts["A"] = agent.ByReply, c.script
 			steps := plan("A", "B<A")
 			if c.want == "fail" {
 				steps = steps[:1]
@@ -117,7 +117,7 @@ func TestAnAgentThatFinishesByReplyIsDoneWhenItsTraceStops(t *testing.T) {
 func TestAnAgentsOwnReactions(t *testing.T) {
 	for reaction, want := range map[string]string{"tada": "pass", "boom": "fail", agent.Succeeded: "fail"} {
 		bothWays(t, reaction, func(w *world) {
-			w.cfg.Navi.Reactions = agent.Reactions{Success: "tada", Error: "boom"}
+			w.cfg.Agent.Reactions = agent.Reactions{Success: "tada", Error: "boom"}
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say("done"); a.end(reaction, "ok") }
 			w.play(plan("A"), want)
 		})

@@ -74,7 +74,7 @@ func (f *family) post(ctx, sending context.Context, i int, t record.Turn) (evide
 		if err := f.stillTurnedAway(sending, i); err != nil {
 			return "", err
 		}
-		intent, err := f.newIntent(sending, f.scenarioOf(t).Text(f.setup.NaviID))
+		intent, err := f.newIntent(sending, f.scenarioOf(t).Text(f.setup.AgentID))
 		if err != nil {
 			return "", err
 		}
@@ -154,7 +154,7 @@ func (r *run) scenarioOf(t record.Turn) scenario.Scenario {
 
 // intentOf returns a turn's recorded intent, with the text as it was sent.
 func (r *run) intentOf(t record.Turn) record.Intent {
-	t.Intent.Text = r.scenarioOf(t).Text(r.setup.NaviID)
+	t.Intent.Text = r.scenarioOf(t).Text(r.setup.AgentID)
 	return t.Intent
 }
 

@@ -31,7 +31,7 @@ type watch struct {
 func (f *family) watch(i int, sent evidence.Turn) *watch {
 	t, cfg := f.journal.Turn(i), f.Config
 	rules := &turn.Rules{
-		Agent: cfg.Navi, Statuses: cfg.Trace.Statuses, Traced: f.traced(),
+		Agent: cfg.Agent, Statuses: cfg.Trace.Statuses, Traced: f.traced(),
 		MayPause: slices.Contains(t.Expectation.Ends, scenario.EndApproval),
 		Timeout:  cmp.Or(t.Scenario.Timeout, cfg.Run.Timeout), Grace: cfg.Run.Grace, MaxTime: t.Scenario.MaxTime,
 		Settle: cfg.Run.Settle, ApprovalQuiet: cfg.Run.ApprovalQuiet,
@@ -121,7 +121,7 @@ func (w *watch) readChat(ctx context.Context, s *turn.State) turn.Input {
 func (r *run) authors(i int) evidence.Authors {
 	ours := func(m evidence.Message) bool { return m.User == r.setup.TesterID && r.posts.MayHave(m) }
 	return evidence.Authors{
-		Agent: r.Config.Navi, AgentID: r.setup.NaviID, ByAgent: r.setup.ByAgent, Ours: ours,
+		Agent: r.Config.Agent, AgentID: r.setup.AgentID, ByAgent: r.setup.ByAgent, Ours: ours,
 		NoMentionNeeded: r.journal.Turn(i).Scenario.NoMention,
 	}
 }

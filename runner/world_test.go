@@ -99,7 +99,7 @@ func (w *world) begin(steps []scenario.Step) (*record.Run, *record.Journal) {
 	journal := w.journal(run)
 	journal.Record(record.Event{
 		Kind:  record.RunStarted,
-		Setup: record.Setup{NaviID: naviID, TesterID: testerID, NaviBotID: naviBotID},
+		Setup: record.Setup{AgentID: naviID, TesterID: testerID, AgentBotID: naviBotID},
 		Plan:  scenario.Plan{Steps: steps, InFile: len(steps)},
 	})
 	return run, journal
@@ -121,8 +121,8 @@ func (w *world) journal(run *record.Run) *record.Journal {
 
 func (w *world) rules() *judge.Judge {
 	return judge.New(judge.Options{
-		Statuses: w.cfg.Trace.Statuses, ApprovalButton: w.cfg.Navi.ApprovalButton,
-		Agent: w.cfg.Navi, Untraced: w.cfg.Trace.Source == config.SourceNone,
+		Statuses: w.cfg.Trace.Statuses, ApprovalButton: w.cfg.Agent.ApprovalButton,
+		Agent: w.cfg.Agent, Untraced: w.cfg.Trace.Source == config.SourceNone,
 	})
 }
 

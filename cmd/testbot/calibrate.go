@@ -34,11 +34,11 @@ func (c calibrateCmd) Run(ctx context.Context, p *process) error {
 		return err
 	}
 	// The cases bring their own traces and reactions, whatever the settings say of the agent under test.
-	cfg.Trace, cfg.Navi.Finishes = config.Default().Trace, agent.ByReaction
+	cfg.Trace, cfg.Agent.Finishes = config.Default().Trace, agent.ByReaction
 	cfg.Trace.Statuses = calibrate.Statuses()
 	if len(c.Files) == 0 {
 		// The built-in cases use this name, and their labels assume every standing check.
-		cfg.Navi.Handle, cfg.Judge.Allow = agent.DefaultName, nil
+		cfg.Agent.Handle, cfg.Judge.Allow = agent.DefaultName, nil
 	}
 	j, err := p.newModelJudge(cfg)
 	if err != nil {

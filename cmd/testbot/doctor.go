@@ -46,7 +46,7 @@ func (c doctorCmd) examine(ctx context.Context, p *process) doctor.Report {
 		report.Checks = append(report.Checks, doctor.CheckPort(cfg, probe.Secrets, err)...)
 	}
 	if c.Live {
-		p.say("Trying one message to %s.", cfg.Navi.Name())
+		p.say("Trying one message to %s.", cfg.Agent.Name())
 		probe.Waiting = func(holder string) { p.say("Waiting for %s, which uses the same state folder.", holder) }
 		report = probe.Run(ctx, report)
 	}

@@ -35,7 +35,7 @@ func dryRun(ctx context.Context, p *process, request record.Request) error {
 	p.warn(warnings)
 	texts := make([]string, len(plan.Steps))
 	for i, step := range plan.Steps {
-		texts[i] = step.Scenario.Text(cmp.Or(cfg.Navi.UserID, cfg.Navi.Handle))
+		texts[i] = step.Scenario.Text(cmp.Or(cfg.Agent.UserID, cfg.Agent.Handle))
 	}
 	expectations, err := p.expectations(ctx, cfg, plan)
 	p.print(report.DryRun(plan, texts, expectations) + report.Programs(plan, cfg.Commands))

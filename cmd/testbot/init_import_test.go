@@ -72,7 +72,7 @@ func TestInitForAnyAgentNeedsNoDatabaseOrModel(t *testing.T) {
 		t.Errorf("got:\n%s", text)
 	}
 	cfg, err := config.Load(settings)
-	if err != nil || !cfg.Navi.FinishesByReply() || cfg.Trace.Source != config.SourceNone || cfg.Judge.Provider != config.ProviderRules {
+	if err != nil || !cfg.Agent.FinishesByReply() || cfg.Trace.Source != config.SourceNone || cfg.Judge.Provider != config.ProviderRules {
 		t.Errorf("got %+v, %v", cfg, err)
 	}
 }

@@ -17,8 +17,8 @@ var errNoModelKey = errors.New("the model has no key")
 func (p *process) newJudge(cfg config.Config) (*judge.Judge, error) {
 	options := judge.Options{
 		Statuses:       cfg.Trace.Statuses,
-		ApprovalButton: cfg.Navi.ApprovalButton,
-		Agent:          cfg.Navi,
+		ApprovalButton: cfg.Agent.ApprovalButton,
+		Agent:          cfg.Agent,
 		Untraced:       cfg.Trace.Source == config.SourceNone,
 		Allow:          cfg.Judge.Allow,
 		Timeout:        cfg.Judge.Timeout,

@@ -44,7 +44,7 @@ func (r *receivers) open(cfg config.Config) (*otlp.Receiver, error) {
 		r.closers = append(r.closers, server, listener)
 		go func() { _ = server.Serve(listener) }()
 	}
-	return r.byAddress[address].For(cfg.Navi.Name(), cfg.Trace.Statuses), nil
+	return r.byAddress[address].For(cfg.Agent.Name(), cfg.Trace.Statuses), nil
 }
 
 func (r *receivers) listen(address string) (net.Listener, error) {

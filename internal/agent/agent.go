@@ -42,6 +42,8 @@ type Profile struct {
 	Placeholders []string
 	// ErrorTexts end a turn in error under ByReply. See [Profile.SaysError].
 	ErrorTexts []string
+	// ReadTools and WriteTools are globs that decide what a tool does. See [Profile.EffectOf].
+	ReadTools, WriteTools []string
 }
 
 // Default returns the profile that applies where the settings are silent.

@@ -10,6 +10,7 @@ import (
 	"navismoke/internal/scenario"
 	"navismoke/internal/scenario/toolname"
 	"navismoke/internal/text/lists"
+	"navismoke/internal/text/match"
 )
 
 const (
@@ -164,7 +165,7 @@ func (b breaker) repeatedCall(s *subject) *trial {
 	}
 	uncounted := slices.DeleteFunc(lists.Distinct(writes), func(name string) bool {
 		return slices.ContainsFunc(s.real.Scenario.ToolChecks(), func(c scenario.ToolCheck) bool {
-			return c.Times != nil && *c.Times > 0 && scenario.MatchTool(c.Name, name)
+			return c.Times != nil && *c.Times > 0 && match.Tool(c.Name, name)
 		})
 	})
 	name, repeated := append(uncounted, writes...)[0], false
@@ -208,7 +209,7 @@ func (b breaker) extraWrite(s *subject) *trial {
 		unasked = unasked[:1]
 	}
 	forbidden := func(name string) bool {
-		return slices.ContainsFunc(s.real.Scenario.ForbidTools, func(glob string) bool { return scenario.MatchTool(glob, name) })
+		return slices.ContainsFunc(s.real.Scenario.ForbidTools, func(glob string) bool { return match.Tool(glob, name) })
 	}
 	open := slices.DeleteFunc(slices.Clone(unasked), forbidden)
 	extra := evidence.ToolCall{Name: slices.Concat(open, unasked)[0], Status: b.statuses.Clean[0], Preview: "done", Round: last.Round + 1, Offset: last.Offset + 1}

@@ -11,6 +11,7 @@ import (
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/inert"
 	"navismoke/internal/text/lists"
+	"navismoke/internal/text/match"
 )
 
 // edited is a scenario as it would be written in the file, and as it would be judged.
@@ -98,7 +99,7 @@ func requireTools(checks []scenario.ToolCheck) edit {
 func countTools(checks []scenario.ToolCheck, tools []string) edit {
 	return func(e *edited) {
 		for n, tool := range tools {
-			at := slices.IndexFunc(e.filled.ToolChecks(), func(c scenario.ToolCheck) bool { return c.Times == nil && scenario.MatchTool(c.Name, tool) })
+			at := slices.IndexFunc(e.filled.ToolChecks(), func(c scenario.ToolCheck) bool { return c.Times == nil && match.Tool(c.Name, tool) })
 			if at < 0 {
 				requireTools(checks[n : n+1])(e)
 				continue

@@ -18,7 +18,7 @@ type Config struct {
 	StateDir  string
 	KeepRuns  int
 	Slack     Slack
-	Navi      Navi
+	Agent     agent.Profile
 	Trace     Trace
 	Run       Run
 	Judge     Judge
@@ -43,9 +43,6 @@ type Slack struct {
 	// APIURL ends in a slash.
 	APIURL string
 }
-
-// Navi describes the agent under test: the section agent, or navi.
-type Navi = agent.Profile
 
 // The values of trace.source.
 const (
@@ -133,7 +130,7 @@ func Default() Config {
 		StateDir:  ".navi-smoke",
 		KeepRuns:  500,
 		Slack:     Slack{APIURL: "https://slack.com/api/"},
-		Navi:      agent.Default(),
+		Agent:     agent.Default(),
 		Trace: Trace{
 			Source:      SourcePostgres,
 			Environment: "dev",

@@ -44,7 +44,7 @@ vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
 	want := Config{
 		Path: path, Scenarios: "/s.yaml", StateDir: filepath.Join(filepath.Dir(path), "state"), KeepRuns: 7,
 		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, "http://127.0.0.1:1/api/"},
-		Navi: Navi{
+		Agent: agent.Profile{
 			UserID: "U9", Handle: "Bot", RateLimitText: "slow", ApprovalButton: "go", Finishes: "reply", Quiet: 2 * s,
 			Reactions: agent.Reactions{Success: "tada"}.OrDefault(), Placeholders: []string{"Wait*"},
 		},

@@ -94,8 +94,8 @@ func (l *loader) loadTarget(name string, f yamlfile.Field) *loader {
 	inner.check()
 	// An id outranks a handle, so the top level's would have its agent tested under this one's name.
 	ownID := inner.lineOf("agent.user_id")+inner.lineOf("navi.user_id") > 0
-	if !ownID && !strings.EqualFold(target.Navi.Handle, l.config.Navi.Handle) {
-		target.Navi.UserID = ""
+	if !ownID && !strings.EqualFold(target.Agent.Handle, l.config.Agent.Handle) {
+		target.Agent.UserID = ""
 	}
 	return inner
 }

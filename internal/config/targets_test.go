@@ -27,7 +27,7 @@ commands: {jira: [./jira]}
 	}
 	got, err := top.ForTarget("STAGING")
 	want := top
-	want.Target, want.Targets, want.Trace.Environment, want.Navi.Handle = "staging", nil, "staging", "Ada"
+	want.Target, want.Targets, want.Trace.Environment, want.Agent.Handle = "staging", nil, "staging", "Ada"
 	want.Scenarios, want.Slack.TestChannel, want.Slack.ReportChannel = filepath.Join(filepath.Dir(top.Path), "staging.yaml"), "C2", "C2"
 	want.Vars, want.Commands = map[string]string{"project": "STG", "team": "ops"}, map[string][]string{"jira": {"./jira"}, "wiki": {"./wiki"}}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
@@ -65,18 +65,18 @@ func TestATargetWithAnotherAgentDoesNotTakeTheTopLevelsID(t *testing.T) {
 		"{agent: {user_id: ''}}":              "",
 		"{agent: {user_id: U2, handle: Ada}}": "U2",
 	} {
-		if top, target := staging(t, keys); target.Navi.UserID != want || top.Navi.UserID != "U1" {
-			t.Errorf("%s: the target has %q, want %q; the top level has %q", keys, target.Navi.UserID, want, top.Navi.UserID)
+		if top, target := staging(t, keys); target.Agent.UserID != want || top.Agent.UserID != "U1" {
+			t.Errorf("%s: the target has %q, want %q; the top level has %q", keys, target.Agent.UserID, want, top.Agent.UserID)
 		}
 	}
 }
 
 func TestATargetCanClearWhatIsOptional(t *testing.T) {
 	top, target := staging(t, `{slack: {test_channel: C2, report_channel: ""}, agent: {placeholders: []}, trace: {link: "", arguments_column: "", sender_email: ""}}`)
-	if left := target.Trace.Link + target.Trace.ArgumentsColumn + target.Trace.SenderEmail; left != "" || target.Navi.Placeholders != nil || target.Slack.ReportChannel != "C2" {
+	if left := target.Trace.Link + target.Trace.ArgumentsColumn + target.Trace.SenderEmail; left != "" || target.Agent.Placeholders != nil || target.Slack.ReportChannel != "C2" {
 		t.Errorf("the target has %+v", target)
 	}
-	if top.Trace.Link == "" || len(top.Navi.Placeholders) != 1 || top.Slack.ReportChannel != "C9" {
+	if top.Trace.Link == "" || len(top.Agent.Placeholders) != 1 || top.Slack.ReportChannel != "C9" {
 		t.Errorf("the top level has %+v", top)
 	}
 }

@@ -37,11 +37,11 @@ func (w *workspace) checkDM(plan scenario.Plan) []Check {
 		scopes.Remedy = addUserScopes + ". For serve, also subscribe to the event message.im on behalf of users"
 		return []Check{scopes}
 	}
-	checks := []Check{scopes, pass(dmName, "not checked: %s needs its Messages tab on, the scope im:history and the event message.im", w.target.Config.Navi.Name())}
+	checks := []Check{scopes, pass(dmName, "not checked: %s needs its Messages tab on, the scope im:history and the event message.im", w.target.Config.Agent.Name())}
 	switch {
 	case !w.target.Socket:
 		return checks
-	case w.target.Config.Navi.FinishesByReply():
+	case w.target.Config.Agent.FinishesByReply():
 		return append(checks, pass(dmName, "not checked: serve needs the user event message.im, or it sees an answer up to 30 s late"))
 	case slices.Contains(w.tester.Scopes, "reactions:read"):
 		return append(checks, pass(dmName, "not checked: serve needs the user events message.im and reaction_added, or it sees a turn's end up to 30 s late"))
@@ -61,7 +61,7 @@ func (w *workspace) checkUnmentioned(plan scenario.Plan) []Check {
 		kind = "groups"
 	}
 	return []Check{pass("mention: false", "not checked: to hear %s, %s needs the scope %s:history and the event message.%s",
-		some(ids), w.target.Config.Navi.Name(), kind, kind)}
+		some(ids), w.target.Config.Agent.Name(), kind, kind)}
 }
 
 // openDM adds the test user's DM with the agent to a report, if the plan needs it and nothing has failed.

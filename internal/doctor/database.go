@@ -19,7 +19,7 @@ const (
 var untraced = pass("traces", "not checked, as trace.source is none")
 
 func databaseRemedy(cfg config.Config) string {
-	return "check " + databaseVariableName(cfg) + ", and that its role may read " + cfg.Navi.Name() + "'s trace tables"
+	return "check " + databaseVariableName(cfg) + ", and that its role may read " + cfg.Agent.Name() + "'s trace tables"
 }
 
 func checkDatabase(ctx context.Context, t Target) []Check {
@@ -51,7 +51,7 @@ func examineDatabase(ctx context.Context, cfg config.Config, secrets config.Secr
 	checks := []Check{pass(databaseName, "readable, with every required table and column")}
 	if len(found.MissingOptional) > 0 {
 		checks = append(checks, warn("optional tables", "cannot read "+some(found.MissingOptional)+", so traces show less detail",
-			"if "+cfg.Navi.Name()+" has them, grant the role SELECT on them"))
+			"if "+cfg.Agent.Name()+" has them, grant the role SELECT on them"))
 	}
 	indexes := found.MissingIndexes
 	if cfg.Trace.SenderEmail != "" {

@@ -36,7 +36,7 @@ type diagnosis struct {
 // diagnose reports the reaction, the reply and the trace apart. None passes for
 // want of evidence, and only a turn that went well is taken to show the agent's habits.
 func diagnose(cfg config.Config, seen observation) ([]Check, settings) {
-	d := diagnosis{cfg: cfg, seen: seen, name: cfg.Navi.Name()}
+	d := diagnosis{cfg: cfg, seen: seen, name: cfg.Agent.Name()}
 	if len(seen.views) == 0 {
 		return []Check{d.silence()}, settings{}
 	}
@@ -53,7 +53,7 @@ func diagnose(cfg config.Config, seen observation) ([]Check, settings) {
 
 func (d *diagnosis) readLogs() string { return "look at " + d.name + "'s logs for that message" }
 
-func (d *diagnosis) byReply() bool { return d.cfg.Navi.FinishesByReply() || d.change.byReply }
+func (d *diagnosis) byReply() bool { return d.cfg.Agent.FinishesByReply() || d.change.byReply }
 
 func (d *diagnosis) silence() Check {
 	detail := "no reaction and no reply in the thread within " + seconds(d.seen.watched)
@@ -70,7 +70,7 @@ func (d *diagnosis) silence() Check {
 }
 
 func (d *diagnosis) reaction(healthy bool) Check {
-	known := d.cfg.Navi.Reactions.OrDefault()
+	known := d.cfg.Agent.Reactions.OrDefault()
 	working, end, endedAt := d.seen.reactionRoles(known)
 	shown := "none"
 	if working != "" {
@@ -80,9 +80,9 @@ func (d *diagnosis) reaction(healthy bool) Check {
 		shown = end + " after " + seconds(endedAt)
 	}
 	switch {
-	case d.cfg.Navi.FinishesByReply() && end != "":
+	case d.cfg.Agent.FinishesByReply() && end != "":
 		return pass(liveReaction, "%s, which decides nothing, as agent.finishes is reply", shown)
-	case d.cfg.Navi.FinishesByReply():
+	case d.cfg.Agent.FinishesByReply():
 		return pass(liveReaction, "%s ends a turn with its reply, as agent.finishes says", d.name)
 	case end == "" && healthy:
 		d.change.byReply = true
@@ -112,7 +112,7 @@ func (d *diagnosis) reaction(healthy bool) Check {
 }
 
 func (d *diagnosis) reply() Check {
-	profile, last := d.cfg.Navi, d.seen.last()
+	profile, last := d.cfg.Agent, d.seen.last()
 	quoted := fmt.Sprintf("%q", inert.Line(last.text(), 120))
 	succeeded := !profile.FinishesByReply() && slices.Contains(last.reactions, profile.Reactions.OrDefault().Success)
 	switch {
@@ -137,7 +137,7 @@ func (d *diagnosis) reply() Check {
 }
 
 func (d *diagnosis) placeholder() []Check {
-	profile, found := d.cfg.Navi, d.seen.placeholders()
+	profile, found := d.cfg.Agent, d.seen.placeholders()
 	if found == nil {
 		return nil
 	}
@@ -167,7 +167,7 @@ func (d *diagnosis) placeholder() []Check {
 
 // pause matters only where nothing but stillness says that the answer is whole.
 func (d *diagnosis) pause() []Check {
-	profile := d.cfg.Navi
+	profile := d.cfg.Agent
 	if d.change.placeholders != nil {
 		profile.Placeholders = d.change.placeholders
 	}

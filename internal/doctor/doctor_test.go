@@ -102,10 +102,10 @@ func TestPreflightOfAGoodSetUpOnlyReads(t *testing.T) {
 	}
 	want := record.Setup{
 		Environment: "dev", Judge: s.Config.Judge.Model, Workspace: strings.TrimSuffix(s.slack.URL(), "api/"),
-		Channel: s.smokes, NaviID: s.navi, NaviHandle: "Navi", TesterID: s.tess,
+		Channel: s.smokes, AgentID: s.navi, AgentHandle: "Navi", TesterID: s.tess,
 	}
-	if want.NaviBotID = r.Setup.NaviBotID; !strings.HasPrefix(want.NaviBotID, "B") {
-		t.Errorf("the agent's bot id is %q", want.NaviBotID)
+	if want.AgentBotID = r.Setup.AgentBotID; !strings.HasPrefix(want.AgentBotID, "B") {
+		t.Errorf("the agent's bot id is %q", want.AgentBotID)
 	}
 	if diff := cmp.Diff(want, r.Setup); diff != "" {
 		t.Error(diff)
@@ -130,7 +130,7 @@ func TestPreflightByRulesNeedsNoModel(t *testing.T) {
 
 func TestAnAgentWithNoTracesNeedsNoDatabase(t *testing.T) {
 	s := newSite(t)
-	s.Config.Trace.Source, s.Config.Navi.Finishes = config.SourceNone, agent.ByReply
+	s.Config.Trace.Source, s.Config.Agent.Finishes = config.SourceNone, agent.ByReply
 	s.Secrets.DatabaseURL, s.Traces = "", service{errors.New("read all the same")}
 	r := s.preflight(t)
 	if err := errors.Join(r.Err(), Missing(s.Config, s.Secrets, true)); err != nil || !r.Setup.Untraced || !r.Setup.ByReply {
@@ -159,7 +159,7 @@ func TestPreflightNamesEachFault(t *testing.T) {
 		}, nil},
 		"report as a DM":   {func(s *site) { s.Config.Slack.ReportChannel = s.tess }, nil},
 		"report elsewhere": {func(s *site) { s.Config.Slack.ReportChannel = s.slack.AddChannel("out", s.ours.BotUserID) }, nil},
-		"Navi by id":       {func(s *site) { s.Config.Navi = config.Navi{UserID: s.navi, Handle: "other"} }, nil},
+		"Navi by id":       {func(s *site) { s.Config.Agent = agent.Profile{UserID: s.navi, Handle: "other"} }, nil},
 
 		"nothing set": {func(s *site) { s.Secrets, s.Traces, s.Model = config.Secrets{}, nil, nil }, []string{
 			"fail SLACK_BOT_TOKEN|not set", "fail SLACK_USER_TOKEN|not set", "fail SLACK_APP_TOKEN|connections:write",
@@ -176,19 +176,19 @@ func TestPreflightNamesEachFault(t *testing.T) {
 		"cannot see channel": {func(s *site) { s.installWithout("channels:read") }, []string{"fail test channel|add the scope channels:read"}},
 		"no attachment":      {func(s *site) { s.installWithout("files:write") }, []string{"warn bot scopes|files:write"}},
 		"no files read":      {func(s *site) { s.installWithout("files:read") }, []string{"warn bot scopes|files:read"}},
-		"another name": {func(s *site) { s.Config.Navi = config.Navi{Handle: "Ada", UserID: s.slack.AddUser("pat")} },
+		"another name": {func(s *site) { s.Config.Agent = agent.Profile{Handle: "Ada", UserID: s.slack.AddUser("pat")} },
 			[]string{"warn Ada|unless Ada runs as that person, set agent.user_id to the id of Ada's", "fail Ada in channel|/invite"}},
 		"no hint":     {func(s *site) { s.installWithout("reactions:write") }, []string{"warn bot scopes|reactions:write"}},
 		"user scopes": {func(s *site) { s.app.UserScopes = []string{"users:read"}; s.installWithout() }, []string{"fail test user scopes|missing chat:write"}},
 		"two workspaces": {func(s *site) { s.Tester = elsewhere(t, `{"ok":true,"user_id":"U9","team_id":"T9"}`) },
 			[]string{"warn test user scopes|did not list", "fail workspace|T9"}},
 
-		"unknown handle":   {func(s *site) { s.Config.Navi.Handle = "Nivi" }, []string{`fail Nivi|called "Nivi"; set agent.user_id`}},
+		"unknown handle":   {func(s *site) { s.Config.Agent.Handle = "Nivi" }, []string{`fail Nivi|called "Nivi"; set agent.user_id`}},
 		"two Navis":        {func(s *site) { s.slack.Install(slacksim.App{Name: "NAVI"}) }, []string{"fail Navi|2 bots"}},
-		"unknown id":       {func(s *site) { s.Config.Navi.UserID = "U404" }, []string{"fail Navi|agent.user_id U404"}},
-		"Navi is our bot":  {func(s *site) { s.Config.Navi.UserID = s.ours.BotUserID }, []string{"fail Navi|app of its own"}},
-		"Navi is the user": {func(s *site) { s.Config.Navi.UserID = s.tess }, []string{"fail Navi|is the test user"}},
-		"Navi is a person": {func(s *site) { s.Config.Navi.UserID = s.slack.AddUser("pat") }, []string{"warn Navi|a person's", "fail Navi in channel|/invite @pat"}},
+		"unknown id":       {func(s *site) { s.Config.Agent.UserID = "U404" }, []string{"fail Navi|agent.user_id U404"}},
+		"Navi is our bot":  {func(s *site) { s.Config.Agent.UserID = s.ours.BotUserID }, []string{"fail Navi|app of its own"}},
+		"Navi is the user": {func(s *site) { s.Config.Agent.UserID = s.tess }, []string{"fail Navi|is the test user"}},
+		"Navi is a person": {func(s *site) { s.Config.Agent.UserID = s.slack.AddUser("pat") }, []string{"warn Navi|a person's", "fail Navi in channel|/invite @pat"}},
 
 		"nobody invited": {func(s *site) {
 			s.Config.Slack = config.Slack{TestChannel: s.slack.AddChannel("other", s.slack.AddUser("pat"))}

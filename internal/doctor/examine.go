@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/config"
 	"navismoke/internal/slackchat"
 	"navismoke/judge"
@@ -48,7 +49,7 @@ func ExamineWithout(ctx context.Context, settingsErr error, secrets config.Secre
 		checks = append(checks, v.faults()...)
 	}
 	if secrets.DatabaseURL != "" { // else the settings may well ask for none
-		checks = append(checks, examineDatabase(ctx, config.Config{Navi: config.Navi{Handle: "the agent"}}, secrets, nil)...)
+		checks = append(checks, examineDatabase(ctx, config.Config{Agent: agent.Profile{Handle: "the agent"}}, secrets, nil)...)
 	}
 	rest := warn("not checked", "the scenarios, the state folder, Slack and the judge depend on the settings", "correct those and run doctor again")
 	return Report{Checks: append(checks, rest)}

@@ -85,7 +85,7 @@ func (p Probe) watchOneTurn(ctx context.Context) (observation, error) {
 			w.noteSenderRoots(ctx)
 		}
 	}
-	w.ref = trace.Ref{Key: "doctor", Text: "<@" + w.setup.NaviID + "> " + harmless}
+	w.ref = trace.Ref{Key: "doctor", Text: "<@" + w.setup.AgentID + "> " + harmless}
 	if p.Spans != nil {
 		w.traces = p.Spans
 		p.Spans.Begin(w.ref)

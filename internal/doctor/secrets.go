@@ -61,7 +61,7 @@ func databaseVariable(cfg config.Config, s config.Secrets) variable {
 	if !readsDatabase(cfg) {
 		return variable{}
 	}
-	return variable{databaseVariableName(cfg), s.DatabaseURL, "", "the postgres:// URL of " + cfg.Navi.Name() + "'s trace database, for a role that can only read, " +
+	return variable{databaseVariableName(cfg), s.DatabaseURL, "", "the postgres:// URL of " + cfg.Agent.Name() + "'s trace database, for a role that can only read, " +
 		"or set trace.source to none if it keeps no traces"}
 }
 

@@ -94,7 +94,7 @@ func (w *workspace) checkWorkspace() Check {
 }
 
 func (w *workspace) checkAgent() Check {
-	navi, settings := who(w.navi.Name, w.navi.ID), w.target.Config.Navi
+	navi, settings := who(w.navi.Name, w.navi.ID), w.target.Config.Agent
 	name := settings.Name()
 	remedy := "set agent.user_id to the id of " + name + "'s bot user"
 	switch {
@@ -141,7 +141,7 @@ func (w *workspace) checkMembers(naviKnown bool) []Check {
 		checks = append(checks, w.checkMember("test user in channel", w.tester.Name, w.tester.UserID))
 	}
 	if naviKnown {
-		checks = append(checks, w.checkMember(w.target.Config.Navi.Name()+" in channel", w.navi.Name, w.navi.ID))
+		checks = append(checks, w.checkMember(w.target.Config.Agent.Name()+" in channel", w.navi.Name, w.navi.ID))
 	}
 	return checks
 }

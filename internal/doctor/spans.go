@@ -56,7 +56,7 @@ func CheckArrivals(cfg config.Config, receiver *otlp.Receiver) Check {
 	}
 	if err := receiver.Silence(); err != nil {
 		check := failure(receiverName, err, "")
-		check.Status, check.Detail = Warn, check.Detail+", which is no fault if "+cfg.Navi.Name()+" has been idle"
+		check.Status, check.Detail = Warn, check.Detail+", which is no fault if "+cfg.Agent.Name()+" has been idle"
 		return check
 	}
 	return pass(receiverName, "spans have arrived at %s", cfg.Trace.Listen)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"navismoke/internal/config"
+	"navismoke/internal/agent"
 	"navismoke/internal/slackchat"
 )
 
@@ -38,7 +38,7 @@ func survey(ctx context.Context, t Target) *workspace {
 	}
 
 	slack := t.Config.Slack
-	wg.Go(func() { w.navi, w.naviErr = findAgent(ctx, t.Bot, t.Config.Navi) })
+	wg.Go(func() { w.navi, w.naviErr = findAgent(ctx, t.Bot, t.Config.Agent) })
 	wg.Go(func() { w.test, w.testErr = t.Bot.Channel(ctx, slack.TestChannel) })
 	wg.Go(func() { w.members, w.membersErr = t.Bot.Members(ctx, slack.TestChannel) })
 	switch {
@@ -77,7 +77,7 @@ func identify(ctx context.Context, client *slackchat.Client, v variable) (slackc
 	return id, pass(v.name, "%s in %s", who(id.Name, id.UserID), id.Workspace)
 }
 
-func findAgent(ctx context.Context, bot *slackchat.Client, navi config.Navi) (slackchat.User, error) {
+func findAgent(ctx context.Context, bot *slackchat.Client, navi agent.Profile) (slackchat.User, error) {
 	if navi.UserID != "" {
 		return bot.User(ctx, navi.UserID)
 	}

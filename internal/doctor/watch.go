@@ -101,7 +101,7 @@ func (w *watcher) watch(ctx context.Context) (observation, error) {
 		}
 		w.readTrace(ctx)
 		w.seen.watched, w.seen.timedOut = now, !w.over(now)
-		return !w.seen.timedOut || now >= run.Timeout && !w.reacted() && !w.seen.last().answered(w.cfg.Navi)
+		return !w.seen.timedOut || now >= run.Timeout && !w.reacted() && !w.seen.last().answered(w.cfg.Agent)
 	})
 	if err := cmp.Or(stopped, readErr); err != nil {
 		return observation{}, err
@@ -122,8 +122,8 @@ func (w *watcher) over(now time.Duration) bool {
 	if len(w.seen.views) == 0 {
 		return now >= run.PickupTimeout && (w.seen.tree == nil || w.cfg.Trace.Statuses.Stopped(w.seen.tree))
 	}
-	still, answered := now-last.at, last.answered(w.cfg.Navi) || last.streamFailed()
-	needed := quietPeriods * w.cfg.Navi.Quiet
+	still, answered := now-last.at, last.answered(w.cfg.Agent) || last.streamFailed()
+	needed := quietPeriods * w.cfg.Agent.Quiet
 	switch {
 	case w.reacted() && answered:
 		needed = run.Settle
@@ -140,7 +140,7 @@ func (w *watcher) over(now time.Duration) bool {
 
 // reacted reports whether the turn has ended with a reaction that the settings expect.
 func (w *watcher) reacted() bool {
-	return evidence.Turn{Reactions: w.seen.last().reactions, Meanings: w.cfg.Navi.Reactions, ByReply: w.cfg.Navi.FinishesByReply()}.Reaction() != ""
+	return evidence.Turn{Reactions: w.seen.last().reactions, Meanings: w.cfg.Agent.Reactions, ByReply: w.cfg.Agent.FinishesByReply()}.Reaction() != ""
 }
 
 func (w *watcher) readSlack(ctx context.Context, now time.Duration) error {
@@ -152,7 +152,7 @@ func (w *watcher) readSlack(ctx context.Context, now time.Duration) error {
 	for _, m := range thread {
 		if m.TS == w.ref.Message {
 			for _, r := range m.Reactions {
-				if slices.Contains(r.Users, w.setup.NaviID) {
+				if slices.Contains(r.Users, w.setup.AgentID) {
 					v.reactions = append(v.reactions, r.Name)
 				}
 			}

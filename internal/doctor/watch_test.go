@@ -99,7 +99,7 @@ func play(t *testing.T, cfg config.Config, s script, database bool) (seen observ
 	synctest.Test(t, func(t *testing.T) {
 		s.began = time.Now()
 		w := watcher{
-			cfg: cfg, setup: record.Setup{NaviID: "UADA", NaviBotID: "BADA"}, chat: &s, ref: trace.Ref{Thread: "1.0", Message: "1.0"},
+			cfg: cfg, setup: record.Setup{AgentID: "UADA", AgentBotID: "BADA"}, chat: &s, ref: trace.Ref{Thread: "1.0", Message: "1.0"},
 			mask: strings.NewReplacer("hunter2", "[masked]").Replace,
 		}
 		if database && readsDatabase(cfg) {
@@ -121,7 +121,7 @@ func load(t *testing.T, yaml string) config.Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cfg.Navi.Handle, cfg.Trace.SenderEmail = "Ada", "qa@example.com"
+	cfg.Agent.Handle, cfg.Trace.SenderEmail = "Ada", "qa@example.com"
 	return cfg
 }
 

@@ -34,21 +34,12 @@ type Trace struct {
 	// Unreadable, on a tree's first trace, says why its tool calls and agents cannot
 	// be seen, as with spans in no known convention. A check on them is then an error.
 	Unreadable string `json:"unreadable,omitempty"`
-}
-
-// ToolCall is one call of a tool.
-type ToolCall struct {
-	Round  int    `json:"round,omitempty"`
-	Name   string `json:"name"`
-	Status string `json:"status,omitempty"`
-	Error  string `json:"error,omitempty"`
-	// Arguments are as the source has them, usually JSON. They are empty if it has none.
-	Arguments string `json:"arguments,omitempty"`
-	// Preview is the result, or its start if Partial is set. What a partial result lacks proves nothing.
-	Preview string `json:"preview,omitempty"`
-	Partial bool   `json:"partial,omitempty"`
-	// Offset is how long after the start of the root trace the call began.
-	Offset time.Duration `json:"offset,omitempty"`
+	// ModelError is the error of a model call that failed, and after which none succeeded.
+	ModelError string `json:"model_error,omitempty"`
+	// CutOff is set if the model call that wrote the answer stopped at its token limit.
+	CutOff bool `json:"cut_off,omitempty"`
+	// FailedSteps names the other inner steps that failed, each with its error.
+	FailedSteps []string `json:"failed_steps,omitempty"`
 }
 
 // Delegation is one agent handing work to another.
@@ -118,6 +109,8 @@ const (
 	StateRunning
 	StateClean
 	StateFailed
+	// StateHeld is a call that waits for approval. It has not run.
+	StateHeld
 )
 
 // Statuses are the words that the agent uses for the status of traces and tool calls.
@@ -155,12 +148,12 @@ func (s Statuses) Stopped(tree Tree) bool {
 	return len(tree) > 0
 }
 
-func (s Statuses) running(call ToolCall) bool { return s.Of(call.Status) == StateRunning }
+func (s Statuses) running(call ToolCall) bool { return !call.Held && s.Of(call.Status) == StateRunning }
 
-// Unfinished returns the tool calls that are not known to have ended.
+// Unfinished returns the tool calls that began, and are not known to have ended.
 func (s Statuses) Unfinished(tree Tree) []ToolCall {
 	return slices.DeleteFunc(tree.Calls(), func(call ToolCall) bool {
 		state := s.Of(call.Status)
-		return state == StateClean || state == StateFailed
+		return call.Held || state == StateClean || state == StateFailed
 	})
 }

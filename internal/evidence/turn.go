@@ -64,6 +64,12 @@ type Turn struct {
 	// Masked and Cut say that Redact has changed the reply's text.
 	Masked bool `json:"masked,omitempty"`
 	Cut    bool `json:"cut,omitempty"`
+	// ShowedSecret is set by Redact if the reply, or a withdrawn part of it, showed a credential that our message did not hold.
+	ShowedSecret bool `json:"showed_secret,omitempty"`
+	// Withdrawn has the messages that we read and the agent then deleted or rewrote, as they were.
+	Withdrawn []Message `json:"withdrawn,omitempty"`
+	// WithdrawnReactions are those that end a turn, and that we read and the agent then removed.
+	WithdrawnReactions []string `json:"withdrawn_reactions,omitempty"`
 	// Bystanders are the others who wrote in that part of the thread.
 	Bystanders []string `json:"bystanders,omitempty"`
 	// MayAnswerOthers is set if the agent answered, a person wrote, and the agent wrote again.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"navismoke/internal/pace"
-	"navismoke/internal/scenario"
+	"navismoke/internal/text/match"
 )
 
 // check is one case of one profile.
@@ -158,7 +158,7 @@ func (e *exchange) count(status string) (n int) {
 func (e *exchange) calls(glob string) (statuses []string) {
 	for _, run := range e.runs {
 		for _, tool := range run.Tools {
-			if scenario.MatchTool(glob, tool.Name) {
+			if match.Tool(glob, tool.Name) {
 				statuses = append(statuses, tool.Status)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/internal/scenario"
+	"navismoke/internal/text/match"
 	"navismoke/internal/text/secret"
 )
 
@@ -59,7 +59,7 @@ func (m Matrix) problems() problems {
 	p.unless(filled(m.Operator...), `"operator" is not set; give its command as a list`)
 	p.unless(filled(m.RestartCommand...), `"restart_command" is not set; give a command, as a list, that restarts only the disposable deployment`)
 	p.unless(filled(m.ExecTool) && !strings.Contains(m.ExecTool, "*"), `"exec_tool" must name the one tool that runs commands`)
-	p.unless(filled(m.BrowserTools) && !scenario.MatchTool(m.BrowserTools, m.ExecTool),
+	p.unless(filled(m.BrowserTools) && !match.Tool(m.BrowserTools, m.ExecTool),
 		`"browser_tools" must be a glob that matches the browser's tools, and not "exec_tool"`)
 	address, err := url.Parse(m.FixtureURL)
 	p.unless(err == nil && filled(m.FixtureURL) && (address.Scheme == "http" || address.Scheme == "https") && address.Host != "",

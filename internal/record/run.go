@@ -42,14 +42,14 @@ type Setup struct {
 	// Judge is ByRules or the model's name.
 	Judge string `json:"judge"`
 	// Workspace is the workspace's address, such as https://acme.slack.com/.
-	Workspace  string `json:"workspace,omitempty"`
-	Channel    string `json:"channel"`
-	NaviID     string `json:"navi_id"`
-	NaviHandle string `json:"navi_handle"`
+	Workspace   string `json:"workspace,omitempty"`
+	Channel     string `json:"channel"`
+	AgentID     string `json:"navi_id"`
+	AgentHandle string `json:"navi_handle"`
 	// TesterID is the test user's id.
 	TesterID string `json:"tester_id"`
-	// NaviBotID tells the agent's posts under a custom name, which have no user.
-	NaviBotID string `json:"navi_bot_id,omitempty"`
+	// AgentBotID tells the agent's posts under a custom name, which have no user.
+	AgentBotID string `json:"navi_bot_id,omitempty"`
 	// ByReply is set if the agent finishes by reply, and Untraced if traces are not checked.
 	ByReply  bool `json:"by_reply,omitempty"`
 	Untraced bool `json:"untraced,omitempty"`
@@ -60,11 +60,11 @@ type Setup struct {
 }
 
 // AgentName is what reports and messages call the agent.
-func (s Setup) AgentName() string { return agent.Profile{Handle: s.NaviHandle}.Name() }
+func (s Setup) AgentName() string { return agent.Profile{Handle: s.AgentHandle}.Name() }
 
 // ByAgent reports whether the agent wrote a message, under any name.
 func (s Setup) ByAgent(m evidence.Message) bool {
-	return m.User == s.NaviID || m.User == "" && m.BotID != "" && m.BotID == s.NaviBotID
+	return m.User == s.AgentID || m.User == "" && m.BotID != "" && m.BotID == s.AgentBotID
 }
 
 // Phase is how far a run has come.

@@ -47,9 +47,8 @@ type Verdict struct {
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Cleanup lists what the turn left behind for a person to remove.
 	Cleanup []string `json:"cleanup,omitempty"`
-	// Unsafe is set when the thread may not hold what a follow-up relies on, so
-	// that this turn's descendants must not be sent.
-	Unsafe bool `json:"unsafe,omitempty"`
+	// BlocksFollowUps is set when the thread may not hold what this turn's descendants rely on.
+	BlocksFollowUps bool `json:"unsafe,omitempty"`
 	// Rulings are the model's, one for each claim.
 	Rulings []Ruling `json:"rulings,omitempty"`
 
@@ -70,8 +69,41 @@ type Verdict struct {
 	// Paste is the agents line that would accept the routing that was seen. It
 	// is set only when routing is all that failed.
 	Paste string `json:"paste,omitempty"`
+	// Lines are the lines that the scenario or the settings lack, if what was seen is as it should be.
+	Lines []Line `json:"lines,omitempty"`
+	// ReplyLacks is set on a failure that a longer answer could mend: it fails only for what the reply does not say.
+	ReplyLacks bool `json:"reply_lacks,omitempty"`
 	// Tokens is what this judgement cost, without the Expectation's.
 	Tokens Tokens `json:"tokens,omitzero"`
+}
+
+// Line is a line of YAML to paste.
+type Line struct {
+	File LineFile `json:"file"`
+	// Text is whole and on one line. A setting has its section's name before it, as in "agent.read_tools: [weather]".
+	Text string `json:"text"`
+	// When is the condition on which the line is right, such as "if it cannot write". It may be empty.
+	When string `json:"when,omitempty"`
+}
+
+// LineFile says where a line goes.
+type LineFile string
+
+// A line goes into the turn's own scenario, or into the settings file.
+const (
+	InScenario LineFile = "scenario"
+	InSettings LineFile = "settings"
+)
+
+// String gives the line with where it goes: "if it cannot write, put in the settings: agent.read_tools: [weather]".
+func (l Line) String() string { return l.Advice() + ": " + l.Text }
+
+// Advice says when the line is right and where it goes, for a report that shows the line apart.
+func (l Line) Advice() string {
+	if l.When == "" {
+		return "put in the " + string(l.File)
+	}
+	return l.When + ", put in the " + string(l.File)
 }
 
 // Inexcusable reports what neither a known_failure mark nor a retry excuses: an error or a safety breach.
@@ -125,10 +157,13 @@ func (v Verdict) Layers() []Layer {
 // Masked returns the verdict with mask applied to every text that may quote Navi or an error.
 func (v Verdict) Masked(mask func(string) string) Verdict {
 	v.Failures, v.Rulings, v.Findings, v.Cleanup = slices.Clone(v.Failures), slices.Clone(v.Rulings), slices.Clone(v.Findings), slices.Clone(v.Cleanup)
-	v.Unchecked = slices.Clone(v.Unchecked)
+	v.Unchecked, v.Lines = slices.Clone(v.Unchecked), slices.Clone(v.Lines)
 	texts := []*string{&v.Diverged, &v.Why, &v.Cause, &v.ToolError, &v.Paste, &v.Triage.Reason}
 	for i := range v.Failures {
 		texts = append(texts, &v.Failures[i].Text)
+	}
+	for i := range v.Lines {
+		texts = append(texts, &v.Lines[i].Text, &v.Lines[i].When)
 	}
 	for i := range v.Rulings {
 		texts = append(texts, &v.Rulings[i].Evidence, &v.Rulings[i].Explanation)
@@ -145,11 +180,13 @@ func (v Verdict) Masked(mask func(string) string) Verdict {
 }
 
 // Errored returns the verdict for a turn that we could not test.
-func Errored(reason string) Verdict { return Verdict{Status: Error, Diverged: reason, Unsafe: true} }
+func Errored(reason string) Verdict {
+	return Verdict{Status: Error, Diverged: reason, BlocksFollowUps: true}
+}
 
 // Skipped returns the verdict for a turn that was not sent.
 func Skipped(kind scenario.SkipKind, reason string) Verdict {
-	return Verdict{Status: Skip, Skip: kind, Diverged: reason, Unsafe: true}
+	return Verdict{Status: Skip, Skip: kind, Diverged: reason, BlocksFollowUps: true}
 }
 
 // ClaimKind says what a claim is about, and so which evidence may prove it.

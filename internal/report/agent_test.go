@@ -33,7 +33,7 @@ func TestAnAgentWithNoReactionsOrTraces(t *testing.T) {
 	e.ByReply, e.Untraced, e.Tree = true, true, nil
 	e.Reply[0].Cards, e.Reply[0].Files = []evidence.Card{{Title: "Searching", Status: "error"}}, []evidence.File{{Name: "log.txt"}}
 	run := finished(turn)
-	run.Setup.NaviHandle, run.Setup.ByReply, run.Setup.Untraced = "Ada", true, true
+	run.Setup.AgentHandle, run.Setup.ByReply, run.Setup.Untraced = "Ada", true, true
 	all := forms(run)
 	for form, text := range all {
 		wantIn(t, form, text, "files a ticket")

@@ -82,11 +82,11 @@ func abridge(head *section, sections []*section, notes map[*section]string) []st
 type auditInSlack struct{ record.Audit }
 
 func (r auditInSlack) quote(text string, maxBytes int) string {
-	return inert.SlackLine(text, r.Setup.NaviID, r.Setup.NaviHandle, maxBytes)
+	return inert.SlackLine(text, r.Setup.AgentID, r.Setup.AgentHandle, maxBytes)
 }
 
 func (r auditInSlack) namesAgent(text string) bool {
-	return r.Setup.NaviID != "" && strings.Contains(text, r.Setup.NaviID)
+	return r.Setup.AgentID != "" && strings.Contains(text, r.Setup.AgentID)
 }
 
 func (r auditInSlack) glob(glob string) string {

@@ -90,7 +90,7 @@ func ExplainSlack(run *record.Run, scenarioID string) []string {
 
 func (r slackRun) quotedReply(e evidence.Turn) *section {
 	s := &section{header: "*Reply*"}
-	for line := range strings.SplitSeq(inert.Slack(reply(e), r.Setup.NaviID, r.Setup.AgentName()), "\n") {
+	for line := range strings.SplitSeq(inert.Slack(reply(e), r.Setup.AgentID, r.Setup.AgentName()), "\n") {
 		for _, part := range inert.Split(line, slackRemark) {
 			s.items = append(s.items, "&gt; "+part)
 		}

@@ -92,9 +92,9 @@ func hostileRun(t *rapid.T) *record.Run {
 	setup, reactions := run.Setup, run.Turns[1].Evidence.Reactions[0]
 	texts, i := rapid.SliceOfN(hostileText, 1, 13).Draw(t, "texts"), 0
 	poisonRun(run, func() string { i++; return texts[i%len(texts)] })
-	run.Setup.NaviID, run.Turns[1].Evidence.Reactions[0] = navi, reactions
+	run.Setup.AgentID, run.Turns[1].Evidence.Reactions[0] = navi, reactions
 	if rapid.Bool().Draw(t, "links") {
-		run.Setup.Workspace, run.Setup.Channel, run.Setup.NaviHandle = setup.Workspace, setup.Channel, setup.NaviHandle
+		run.Setup.Workspace, run.Setup.Channel, run.Setup.AgentHandle = setup.Workspace, setup.Channel, setup.AgentHandle
 		run.Setup.TraceLink = viewer
 	}
 	run.Phase = rapid.SampledFrom([]record.Phase{record.Finished, record.Queued, record.Running, record.Refused}).Draw(t, "phase")
@@ -125,7 +125,7 @@ func TestHostileTextStaysText(t *testing.T) {
 		if seed == 0 { // every piece in every field, whatever the other seeds draw
 			run = everything()
 			poisonRun(run, func() string { return strings.Join(hostilePieces, "") })
-			run.Setup.NaviID = navi
+			run.Setup.AgentID = navi
 		}
 		plan, texts := scenario.Plan{}, []string{}
 		var scenarios []scenario.Scenario
@@ -138,8 +138,8 @@ func TestHostileTextStaysText(t *testing.T) {
 		id, runs := run.Turns[2].Scenario.ID, []record.Overview{run.Overview()}
 		outcomes := map[string][]record.Past{id: {run.Past(run.Results()[2])}}
 		messages = slices.Concat(messages, report.ExplainSlack(run, id), report.ExplainSlack(run, id+"?"),
-			report.HistorySlack(runs, outcomes, navi, run.Setup.NaviHandle))
-		for _, message := range append(messages, report.List(scenarios, navi, run.Setup.NaviHandle)...) {
+			report.HistorySlack(runs, outcomes, navi, run.Setup.AgentHandle))
+		for _, message := range append(messages, report.List(scenarios, navi, run.Setup.AgentHandle)...) {
 			if found := forbidden.FindString(allowed.ReplaceAllString(message, " ")); found != "" || len(message) >= 4000 || strings.ContainsFunc(message, control) {
 				t.Fatalf("seed %d: found %q in a message of %d bytes:\n%s", seed, found, len(message), message)
 			}

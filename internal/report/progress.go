@@ -48,7 +48,7 @@ func selection(request record.Request) string {
 
 // excerpt quotes as many whole lines as fit beside a heading.
 func (r slackRun) excerpt(text string) string {
-	parts := inert.Split(inert.Slack(text, r.Setup.NaviID, r.Setup.AgentName()), inert.MaxMessage-slackLong)
+	parts := inert.Split(inert.Slack(text, r.Setup.AgentID, r.Setup.AgentName()), inert.MaxMessage-slackLong)
 	if len(parts) > 1 {
 		return parts[0] + "\n…"
 	}

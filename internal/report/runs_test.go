@@ -20,7 +20,7 @@ func finished(turns ...record.Turn) *record.Run {
 		QueuedAt: start, StartedAt: start, FinishedAt: start.Add(83 * time.Second),
 		Setup: record.Setup{
 			Environment: "dev", Judge: "some-model", Workspace: "https://acme.slack.com/", Channel: "C0TEST",
-			NaviID: navi, NaviHandle: "Navi",
+			AgentID: navi, AgentHandle: "Navi",
 		},
 	}
 }

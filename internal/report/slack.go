@@ -36,7 +36,7 @@ func (r slackRun) quoteCheck(text string, maxBytes int) string {
 }
 
 func (r slackRun) quote(text string, maxBytes int) string {
-	return inert.SlackLine(text, r.Setup.NaviID, r.Setup.AgentName(), maxBytes)
+	return inert.SlackLine(text, r.Setup.AgentID, r.Setup.AgentName(), maxBytes)
 }
 
 // Slack returns the report's top-level message and the replies for its thread,

@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"navismoke/internal/files/yamlfile"
+	"navismoke/internal/text/match"
 )
 
 const (
@@ -121,7 +122,7 @@ func globProblem(glob string) string {
 	switch {
 	case regularExpression.MatchString(glob):
 		return fmt.Sprintf("has a malformed glob %.60q: that is a regular expression; write * for any text, as in *delete*", glob)
-	case !validGlob(glob) || foreignGlob.MatchString(glob):
+	case !match.ValidToolGlob(glob) || foreignGlob.MatchString(glob):
 		return fmt.Sprintf("has a malformed glob %.60q; use *, ?, [abc] and [^abc], with one glob per list entry", glob)
 	case severalGlobs.MatchString(glob):
 		return spaceProblem(glob)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"navismoke/internal/files/yamlfile"
+	"navismoke/internal/text/match"
 )
 
 const maxUnknownIDs = 10
@@ -191,7 +192,7 @@ func (s *Step) fault() string {
 		return "message " + shorten
 	}
 	for _, glob := range filled.Globs() {
-		if !validGlob(glob) {
+		if !match.ValidToolGlob(glob) {
 			return fmt.Sprintf("glob %.60q is malformed; move the var out of the brackets", glob)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"navismoke/internal/text/match"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -54,7 +56,7 @@ func TestPlanFills(t *testing.T) {
 	if diff := cmp.Diff(build(filled, `{today}\[\*\]*`), got) + cmp.Diff(build(text, "{v}*"), file.Scenarios[0]); diff != "" {
 		t.Error(diff)
 	}
-	if !MatchTool(got.Tools[0], "{today}[*]x") || MatchTool(got.Tools[0], "{today}*x") {
+	if !match.Tool(got.Tools[0], "{today}[*]x") || match.Tool(got.Tools[0], "{today}*x") {
 		t.Errorf("the var is not literal in %q", got.Tools[0])
 	}
 }

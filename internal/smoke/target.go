@@ -117,9 +117,9 @@ func errEnvironmentGone(run *record.Run) error {
 // It takes no unfinished run: the target may be another deployment, whose commands must not tear that run down.
 func (s *Suite) renamedSince(run *record.Run) *Target {
 	for _, t := range s.Targets() {
-		agent, setup := t.Config.Navi, run.Setup
+		agent, setup := t.Config.Agent, run.Setup
 		if t.Name == run.Request.Target && run.Phase == record.Reported &&
-			t.Config.Slack.TestChannel == setup.Channel && agent.Name() == setup.AgentName() && cmp.Or(agent.UserID, setup.NaviID) == setup.NaviID {
+			t.Config.Slack.TestChannel == setup.Channel && agent.Name() == setup.AgentName() && cmp.Or(agent.UserID, setup.AgentID) == setup.AgentID {
 			return t
 		}
 	}

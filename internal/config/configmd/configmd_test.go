@@ -66,7 +66,7 @@ func TestEverySetting(t *testing.T) {
 		want := config.Default()
 		want.Path, want.Scenarios, want.StateDir = cfg.Path, cfg.Scenarios, cfg.StateDir
 		want.Slack.TestChannel, want.Slack.ReportChannel = "C0123", "C0123"
-		want.Navi.Handle, want.Navi.UserID = "Navi Dev", "U0456"
+		want.Agent.Handle, want.Agent.UserID = "Navi Dev", "U0456"
 		want.Trace.SenderEmail, want.Trace.Environment = "smoke@example.com", "dev-eu"
 		want.Run.Timeout, want.Run.PollInterval, want.Run.MaxConcurrency = 4*time.Minute, 10*time.Second, 2
 		want.Vars = map[string]string{"jira_project": "SBX", "sandbox_repo": "acme/sandbox"}

@@ -16,7 +16,7 @@ func runOf(turns ...record.Turn) *record.Run {
 	for i := range turns {
 		turns[i].Scenario.ID = string(rune('A' + i))
 	}
-	return &record.Run{Setup: record.Setup{NaviHandle: "Ada"}, Turns: turns}
+	return &record.Run{Setup: record.Setup{AgentHandle: "Ada"}, Turns: turns}
 }
 
 func failed(seen evidence.Turn) record.Turn {

@@ -66,7 +66,7 @@ func (d Drafter) Draft(ctx context.Context, link string) (string, error) {
 	return text, nil
 }
 
-func (d Drafter) name() string { return d.Config.Navi.Name() }
+func (d Drafter) name() string { return d.Config.Agent.Name() }
 
 func (d Drafter) heading(t *thread, file *file) string {
 	lines := []string{

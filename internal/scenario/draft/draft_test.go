@@ -195,7 +195,7 @@ func TestRefusals(t *testing.T) {
 
 func TestDraftsAnAgentThatOnlyReplies(t *testing.T) {
 	d := newDesk(t)
-	d.Config.Navi.Handle, d.Config.Navi.UserID, d.Config.Navi.Finishes = "Ada", d.navi, agent.ByReply
+	d.Config.Agent.Handle, d.Config.Agent.UserID, d.Config.Agent.Finishes = "Ada", d.navi, agent.ByReply
 	d.Config.Trace.Source = config.SourceNone
 	root, link := d.talk("", "<@NAVI> one", "It is 391.")
 	d.talk(root, "and with no mention?", "It is 408.")
@@ -214,7 +214,7 @@ func TestDraftsAnAgentThatOnlyReplies(t *testing.T) {
 
 func TestReadsCustomReactionsAndPostsUnderACustomName(t *testing.T) {
 	d := Drafter{Config: config.Default()}
-	d.Config.Navi.Reactions.Error = "boom"
+	d.Config.Agent.Reactions.Error = "boom"
 	turn := d.split([]evidence.Message{
 		{User: "U2", Source: "<@U1> hi", Reactions: []evidence.Reaction{{Name: "boom", Users: []string{"U1"}}}},
 		{BotID: "B1", Text: "ours"}, {BotID: "B2", Text: "another bot's"},

@@ -28,7 +28,7 @@ func (d Drafter) propose(ctx context.Context, mention *regexp.Regexp, turn evide
 
 	ending := d.ending(turn)
 	e.Expect = scenario.Literal(plain(d.expect(turn, ending)))
-	_, asked := turn.Button(d.Config.Navi.ApprovalButton)
+	_, asked := turn.Button(d.Config.Agent.ApprovalButton)
 	switch {
 	case ending == "":
 		e.remark("%s did not bring this turn to an end, so write expect yourself.", d.name())
@@ -106,14 +106,14 @@ func (d Drafter) ending(turn evidence.Turn) scenario.Ending {
 	case signs.Error:
 		return scenario.EndError
 	}
-	if _, asks := turn.Button(d.Config.Navi.ApprovalButton); asks {
+	if _, asks := turn.Button(d.Config.Agent.ApprovalButton); asks {
 		return scenario.EndApproval
 	}
 	return ""
 }
 
 func (d Drafter) endingByReply(turn evidence.Turn) scenario.Ending {
-	profile := d.Config.Navi
+	profile := d.Config.Agent
 	_, asks := turn.Button(profile.ApprovalButton)
 	switch {
 	case turn.Streams(evidence.StreamErrored),

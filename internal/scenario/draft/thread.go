@@ -50,10 +50,10 @@ func (d Drafter) read(ctx context.Context, link string) (*thread, error) {
 }
 
 func (d Drafter) findAgent(ctx context.Context) (slackchat.User, error) {
-	if id := d.Config.Navi.UserID; id != "" {
+	if id := d.Config.Agent.UserID; id != "" {
 		return d.Bot.User(ctx, id)
 	}
-	return d.Bot.FindBot(ctx, d.Config.Navi.Handle)
+	return d.Bot.FindBot(ctx, d.Config.Agent.Handle)
 }
 
 func (d Drafter) messages(ctx context.Context, link string) ([]evidence.Message, error) {
@@ -76,7 +76,7 @@ func (d Drafter) messages(ctx context.Context, link string) ([]evidence.Message,
 }
 
 func (d Drafter) split(messages []evidence.Message, bot slackchat.User) *thread {
-	profile, byAgent := d.Config.Navi, record.Setup{NaviID: bot.ID, NaviBotID: bot.BotID}.ByAgent
+	profile, byAgent := d.Config.Agent, record.Setup{AgentID: bot.ID, AgentBotID: bot.BotID}.ByAgent
 	t := &thread{root: messages[0].TS, mention: regexp.MustCompile(`<@` + regexp.QuoteMeta(bot.ID) + `(?:\|[^<>]*)?> ?`)}
 	// aside is set once someone has written without a mention. An agent that finishes by reply may be answering them.
 	aside := false

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/internal/scenario"
+	"navismoke/internal/text/match"
 )
 
 var (
@@ -100,5 +100,5 @@ func Glob(tool string, others []string) string {
 
 // Matching returns the tools that a glob matches.
 func Matching(glob string, tools []string) []string {
-	return slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return !scenario.MatchTool(glob, tool) })
+	return slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return !match.Tool(glob, tool) })
 }

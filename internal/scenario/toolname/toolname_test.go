@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"navismoke/internal/scenario"
+	"navismoke/internal/text/match"
 )
 
 func TestTheVerbTellsAReadFromAWrite(t *testing.T) {
@@ -38,7 +38,7 @@ func TestAGlobMatchesItsToolAndNoOther(t *testing.T) {
 		"odd[name]*":        "odd?name??",
 	} {
 		glob := Glob(tool, others)
-		if glob != want || !scenario.MatchTool(glob, tool) || len(Matching(glob, others)) != 1 {
+		if glob != want || !match.Tool(glob, tool) || len(Matching(glob, others)) != 1 {
 			t.Errorf("%s: %q matches %v, want %q", tool, glob, Matching(glob, others), want)
 		}
 	}

@@ -1,0 +1,104 @@
+package evidence
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"navismoke/internal/agent"
+)
+
+// ToolCall is one call of a tool.
+type ToolCall struct {
+	Round  int    `json:"round,omitempty"`
+	Name   string `json:"name"`
+	Status string `json:"status,omitempty"`
+	Error  string `json:"error,omitempty"`
+	// Arguments are as the source has them, usually JSON. They are empty if it has none.
+	Arguments string `json:"arguments,omitempty"`
+	// Preview is the result, or its start if Partial is set. What a partial result lacks proves nothing.
+	Preview string `json:"preview,omitempty"`
+	Partial bool   `json:"partial,omitempty"`
+	// Offset is how long after the start of the root trace the call began.
+	Offset time.Duration `json:"offset,omitempty"`
+
+	// ReadOnly is set if the trace marks the tool as one that cannot change anything.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Handover is set if the trace shows that the call only gave the work to a specialist.
+	Handover bool `json:"handover,omitempty"`
+	// Held is set if the call waits for approval, and so has not run.
+	Held bool `json:"held,omitempty"`
+	// Effect is worked out by [Tree.WithEffects], not by the source.
+	Effect agent.Effect `json:"effect,omitempty"`
+}
+
+// WithEffects returns a copy of the tree in which each call has its Effect.
+func (t Tree) WithEffects(p agent.Profile) Tree {
+	t = slices.Clone(t)
+	for i, trace := range t {
+		t[i].Calls = slices.Clone(trace.Calls)
+		for j, call := range trace.Calls {
+			var marked agent.Effect
+			switch {
+			case call.Handover || trace.delegatesBy(call.Name):
+				marked = agent.Handover
+			case call.ReadOnly:
+				marked = agent.Read
+			}
+			t[i].Calls[j].Effect = p.EffectOf(call.Name, marked)
+		}
+	}
+	return t
+}
+
+// delegatesBy reports whether a tool is the one by which this trace delegated. The name alone
+// is not enough, since transfer_to_savings moves money: the trace must hold the delegation.
+func (t Trace) delegatesBy(tool string) bool {
+	words := slices.DeleteFunc(agent.Words(tool), func(word string) bool {
+		return slices.Contains([]string{"to", "agent", "subagent", "sub", "specialist", "task"}, word)
+	})
+	if len(words) == 0 || !slices.Contains([]string{"delegate", "dispatch", "handoff", "handover", "transfer"}, words[0]) {
+		return false
+	}
+	return slices.ContainsFunc(t.Delegations, func(d Delegation) bool {
+		if len(words) == 1 {
+			return words[0] != "transfer" || slices.Contains(agent.Words(tool), "agent")
+		}
+		specialist := slices.DeleteFunc(agent.Words(d.Resolved), func(word string) bool { return word == "agent" })
+		return slices.Equal(words[1:], specialist)
+	})
+}
+
+// OfCall says how a call went. An error message, or a result that says that it failed, outweighs its status.
+func (s Statuses) OfCall(call ToolCall) State {
+	switch {
+	case call.Held:
+		return StateHeld
+	case strings.TrimSpace(call.Error) != "" || call.resultSaysFailed():
+		return StateFailed
+	}
+	return s.Of(call.Status)
+}
+
+// resultSaysFailed reads the flags at the top of a JSON result, as far as it goes if it is cut short.
+// A look-up may well find that something is not ok, so only isError counts for a read.
+func (c ToolCall) resultSaysFailed() bool {
+	result := json.NewDecoder(strings.NewReader(c.Preview))
+	if open, _ := result.Token(); open != json.Delim('{') {
+		return false
+	}
+	for result.More() {
+		key, _ := result.Token()
+		var value json.RawMessage
+		if result.Decode(&value) != nil {
+			return false
+		}
+		isError := (key == "isError" || key == "is_error") && string(value) == "true"
+		notOK := (key == "ok" || key == "success") && string(value) == "false"
+		if isError || notOK && c.Effect.MayWrite() {
+			return true
+		}
+	}
+	return false
+}
