@@ -1,5 +1,7 @@
 // Package secret masks credentials in text: our own by their value, and other
-// people's by their shape. A mask names the kind, as in "[secret: slack token]".
+// people's by their shape or by the name that they stand under, as in "api_key: …".
+// A mask names the kind, as in "[secret: slack token]". Masking takes linear time,
+// keeps JSON valid, and leaves its own output as it is.
 package secret
 
 import (
@@ -20,14 +22,16 @@ const (
 	APIKey     = "api key"
 	Password   = "password"
 	privateKey = "private key"
+	// suspected is a value that only its surroundings give away.
+	suspected = "credential"
 )
 
 // minLength is the shortest value that is masked wherever it stands. A shorter
 // one, such as the password "navi", would eat ordinary words.
 const minLength = 8
 
-// shortest is the least text that any shape fits: "://:x@", or "?pwd=x".
-const shortest = 6
+// shortest is the least text that can hold a secret, as in "pwd=x".
+const shortest = 5
 
 // Value is a credential of ours.
 type Value struct{ Kind, Text string }
@@ -44,33 +48,62 @@ func URLPassword(address string) []Value {
 }
 
 // Masker replaces secrets with masks. It is safe for concurrent use.
-type Masker struct {
-	values []Value
-	shapes []shape
-}
+type Masker struct{ values []Value }
 
-// New returns a masker that knows the given values, and the common shapes.
+// New returns a masker that knows the given values as well as the common shapes and names.
 func New(values ...Value) *Masker {
-	values = slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return len(v.Text) < minLength })
-	slices.SortStableFunc(values, func(a, b Value) int { return cmp.Compare(len(b.Text), len(a.Text)) })
-	return &Masker{values: values, shapes: shapes()}
+	return &Masker{slices.DeleteFunc(slices.Clone(values), func(v Value) bool { return len(v.Text) < minLength })}
 }
 
-// Mask returns text without its secrets.
+// span is where a secret stands in a text.
+type span struct {
+	start, end int
+	kind       string
+}
+
+// Mask returns text without its secrets. Those that overlap get one mask.
 func (m *Masker) Mask(text string) string {
 	if len(text) < shortest {
 		return text
 	}
-	for _, v := range m.values {
-		text = strings.ReplaceAll(text, v.Text, Marker+v.Kind+"]")
+	spans := slices.Concat(m.findValues(text), findShapes(text), findNamed(text))
+	if len(spans) == 0 {
+		return text
 	}
-	lower := strings.ToLower(text)
-	for _, s := range m.shapes {
-		if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = s.mask(text)
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	var out strings.Builder
+	done := 0
+	for len(spans) > 0 {
+		whole := spans[0]
+		for ; len(spans) > 0 && spans[0].start < whole.end; spans = spans[1:] {
+			whole.end = max(whole.end, spans[0].end)
+			if whole.kind == suspected {
+				whole.kind = spans[0].kind
+			}
+		}
+		out.WriteString(text[done:whole.start] + maskOf(whole.kind))
+		done = whole.end
+	}
+	return out.String() + text[done:]
+}
+
+func maskOf(kind string) string { return Marker + kind + "]" }
+
+func (m *Masker) findValues(text string) (spans []span) {
+	for _, v := range m.values {
+		for at := index(text, v.Text, 0); at >= 0; at = index(text, v.Text, at+len(v.Text)) {
+			spans = append(spans, span{at, at + len(v.Text), v.Kind})
 		}
 	}
-	return text
+	return spans
+}
+
+// index is [strings.Index] from an offset on.
+func index(text, part string, from int) int {
+	if i := strings.Index(text[from:], part); i >= 0 {
+		return from + i
+	}
+	return -1
 }
 
 // Writer masks each write to w. A secret must not be split between two.
