@@ -2,6 +2,7 @@ package slacksim
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -47,32 +48,37 @@ const openConnection = "apps.connections.open"
 
 func methods() map[string]method {
 	return map[string]method{
-		openConnection:                 {"connections:write", (*Server).openConnection},
-		"agents.sessions.setStatus":    {"chat:write", (*Server).setSessionStatus},
-		"assistant.threads.setStatus":  {"", (*Server).setThreadStatus},
-		"auth.test":                    {"", (*Server).authTest},
-		"bots.info":                    {"users:read", (*Server).botInfo},
-		"chat.appendStream":            {"chat:write", (*Server).appendStream},
-		"chat.delete":                  {"chat:write", (*Server).deleteMessage},
-		"chat.postEphemeral":           {"chat:write", (*Server).postEphemeral},
-		"chat.postMessage":             {"chat:write", (*Server).postMessage},
-		"chat.startStream":             {"chat:write", (*Server).startStream},
-		"chat.stopStream":              {"chat:write", (*Server).stopStream},
-		"chat.update":                  {"chat:write", (*Server).update},
-		"conversations.history":        {"", (*Server).history},
-		"conversations.info":           {"", (*Server).channelInfo},
-		"conversations.members":        {"", (*Server).channelMembers},
-		"conversations.open":           {"im:write", (*Server).openDM},
-		"conversations.replies":        {"", (*Server).replies},
-		"files.completeUploadExternal": {"files:write", (*Server).completeUpload},
-		"files.getUploadURLExternal":   {"files:write", (*Server).startUpload},
-		"files.info":                   {"files:read", (*Server).fileInfo},
-		"reactions.add":                {"reactions:write", (*Server).addReaction},
-		"reactions.get":                {"reactions:read", (*Server).getReactions},
-		"reactions.remove":             {"reactions:write", (*Server).removeReaction},
-		"users.info":                   {"users:read", (*Server).userInfo},
-		"users.list":                   {"users:read", (*Server).listUsers},
-		"users.profile.get":            {"users.profile:read", (*Server).userProfile},
+		openConnection:                          {"connections:write", (*Server).openConnection},
+		"agents.sessions.setStatus":             {"chat:write", (*Server).setSessionStatus},
+		"assistant.threads.setStatus":           {"", (*Server).setThreadStatus},
+		"agents.sessions.rename":                {"chat:write", (*Server).setTitle},
+		"assistant.threads.setSuggestedPrompts": {"assistant:write", (*Server).setSuggestedPrompts},
+		"assistant.threads.setTitle":            {"assistant:write", (*Server).setTitle},
+		"auth.test":                             {"", (*Server).authTest},
+		"bots.info":                             {"users:read", (*Server).botInfo},
+		"chat.appendStream":                     {"chat:write", (*Server).appendStream},
+		"chat.delete":                           {"chat:write", (*Server).deleteMessage},
+		"chat.postEphemeral":                    {"chat:write", (*Server).postEphemeral},
+		"chat.postMessage":                      {"chat:write", (*Server).postMessage},
+		"chat.startStream":                      {"chat:write", (*Server).startStream},
+		"chat.stopStream":                       {"chat:write", (*Server).stopStream},
+		"chat.update":                           {"chat:write", (*Server).update},
+		"conversations.history":                 {"", (*Server).history},
+		"conversations.info":                    {"", (*Server).channelInfo},
+		"conversations.members":                 {"", (*Server).channelMembers},
+		"conversations.open":                    {"im:write", (*Server).openDM},
+		"conversations.replies":                 {"", (*Server).replies},
+		"files.completeUploadExternal":          {"files:write", (*Server).completeUpload},
+		"files.getUploadURLExternal":            {"files:write", (*Server).startUpload},
+		"files.info":                            {"files:read", (*Server).fileInfo},
+		"reactions.add":                         {"reactions:write", (*Server).addReaction},
+		"reactions.get":                         {"reactions:read", (*Server).getReactions},
+		"reactions.remove":                      {"reactions:write", (*Server).removeReaction},
+		"sandbox.ephemerals":                    {"", (*Server).listEphemerals},
+		"sandbox.press":                         {"", (*Server).pressButton},
+		"users.info":                            {"users:read", (*Server).userInfo},
+		"users.list":                            {"users:read", (*Server).listUsers},
+		"users.profile.get":                     {"users.profile:read", (*Server).userProfile},
 	}
 }
 
@@ -82,6 +88,8 @@ type request struct {
 	token  *token
 	fault  CallFault
 	logged int // its index in Server.calls
+	// finish, if serve sets it, completes the answer once the lock is released.
+	finish func(context.Context)
 }
 
 func (r *request) flag(name string) bool { return r.Get(name) == "1" || r.Get(name) == "true" }
@@ -121,6 +129,9 @@ func (s *Server) serveAPI(w http.ResponseWriter, hr *http.Request) {
 	}
 	if r.fault.EventsFirst {
 		s.awaitAcks(hr.Context(), raised)
+	}
+	if r.finish != nil {
+		r.finish(hr.Context())
 	}
 	writeJSON(w, answer)
 }

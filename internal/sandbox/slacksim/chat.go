@@ -177,6 +177,7 @@ func (s *Server) update(r *request) (object, error) {
 // edit replaces the text and blocks. Attachments and metadata stay unless content has its own.
 func (s *Server) edit(m *message, content Message) {
 	before := s.wire(m)
+	s.keepButtons(m, "")
 	content.storeEmoji()
 	m.Text, m.Blocks = content.Text, content.Blocks
 	if content.Attachments != nil {

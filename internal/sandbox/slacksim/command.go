@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// The ways in which a slash command fails for the person who typed it.
+// The ways in which a slash command or a press fails for the person who made it.
 var (
 	ErrDispatchFailed   = errors.New("dispatch_failed")   // no app has the command, or that app has no socket
 	ErrOperationTimeout = errors.New("operation_timeout") // no acknowledgement within AckTimeout
@@ -28,18 +28,11 @@ type Ack struct {
 }
 
 type command struct {
+	responseURL
 	app              *app
 	channel          *channel
 	user, name, text string
 	trigger          string
-	issued           time.Time
-	responses        int
-}
-
-type response struct {
-	Text         string          `json:"text"`
-	Blocks       json.RawMessage `json:"blocks"`
-	ResponseType string          `json:"response_type"`
 }
 
 // Slash types a command, such as "/navi-smoke run", and waits for the acknowledgement.
@@ -59,7 +52,7 @@ func (s *Server) newCommand(user, channel, line string) (trigger string, err err
 			trigger = s.newID("trigger-")
 			s.commands[trigger] = &command{
 				app: a, channel: must(s.channels, channel), user: must(s.users, user).id,
-				name: name, text: escapeStrays(text), trigger: trigger, issued: time.Now(),
+				name: name, text: escapeStrays(text), trigger: trigger, responseURL: responseURL{issued: time.Now()},
 			}
 			return trigger, nil
 		}
@@ -113,38 +106,26 @@ func (s *Server) dispatch(ack Ack, done func(response, error)) {
 	})
 }
 
-// respond shows an answer to a command, which needs no membership, and returns it with its defaults filled in.
+// respond shows an answer to a command, and returns it with its defaults filled in.
 func (s *Server) respond(c *command, r response) response {
-	if len(decode(r.Blocks)) == 0 {
-		r.Blocks = nil
-	}
-	if r.Text == "" && r.Blocks == nil {
-		return r
-	}
-	r.ResponseType = cmp.Or(r.ResponseType, "ephemeral")
-	content := c.app.bot.stamp(Message{Text: escapeStrays(r.Text), Blocks: r.Blocks})
-	if r.ResponseType == "in_channel" {
-		s.post(c.channel, content)
-	} else {
-		s.whisper(c.channel, c.user, content)
+	content, shows := r.content(c.app)
+	if r.Blocks = content.Blocks; shows {
+		r.ResponseType = cmp.Or(r.ResponseType, "ephemeral")
+		s.show(c.channel, c.user, r.ResponseType, content)
 	}
 	return r
 }
 
-func (s *Server) serveResponseURL(w http.ResponseWriter, hr *http.Request) {
+func (s *Server) serveCommandResponse(w http.ResponseWriter, hr *http.Request) {
 	var r response
 	if json.NewDecoder(hr.Body).Decode(&r) != nil {
 		http.Error(w, "invalid_payload", http.StatusBadRequest)
 		return
 	}
 	defer s.write()()
-	switch c := s.commands[hr.PathValue("trigger")]; {
-	case c == nil || time.Since(c.issued) > 30*time.Minute:
+	if c := s.commands[hr.PathValue("trigger")]; c == nil {
 		http.Error(w, "expired_url", http.StatusNotFound)
-	case c.responses == 5:
-		http.Error(w, "used_url", http.StatusNotFound)
-	default:
-		c.responses++
+	} else if c.use(w) {
 		s.respond(c, r)
 		writeJSON(w, object{"ok": true})
 	}

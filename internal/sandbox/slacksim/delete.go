@@ -27,6 +27,7 @@ func (s *Server) deleteMessage(r *request) (object, error) {
 
 func (s *Server) remove(m *message) {
 	before, c := s.wire(m), m.channel
+	s.keepButtons(m, "")
 	if len(m.replies) > 0 {
 		m.Message, m.editedTS = Message{TS: m.TS, User: slackbot, Text: "This message was deleted.", Tombstone: true}, ""
 		s.announceChange(m, before)

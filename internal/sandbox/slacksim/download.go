@@ -68,7 +68,9 @@ func (s *Server) fileInfo(r *request) (object, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := object{"file": s.wireFile(f), "comments": []object{}}
+	file := s.wireFile(f)
+	file["shares"] = s.wireShares(f)
+	answer := object{"file": file, "comments": []object{}}
 	if f.snippet() {
 		answer["content"], answer["is_truncated"] = string(f.Content), false
 	}

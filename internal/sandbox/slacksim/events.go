@@ -60,14 +60,15 @@ func (s *Server) announceMentions(m *message) {
 	}
 }
 
-// broadcast sends an event once to each app that may see it, as its bot or else as the user who installed it.
+// broadcast sends an event once to each app that may see it, as its bot or else as a person who authorized it.
 func (s *Server) broadcast(c *channel, subscription, scope string, e Event, body object) {
 	for _, a := range s.apps {
+		person := slices.IndexFunc(a.authorizers, func(user string) bool { return c.members[user] })
 		switch {
 		case a.hears(c, subscription) && a.bot.has(scope):
 			s.emit(a, a.bot.user, e, body)
-		case c.members[a.Installer] && slices.Contains(a.UserEvents, subscription) && slices.Contains(a.UserScopes, scope):
-			s.emit(a, a.Installer, e, body)
+		case person >= 0 && slices.Contains(a.UserEvents, subscription) && slices.Contains(a.UserScopes, scope):
+			s.emit(a, a.authorizers[person], e, body)
 		}
 	}
 }

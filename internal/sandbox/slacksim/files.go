@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // File is a completed upload.
@@ -96,8 +97,40 @@ func (s *Server) completeUpload(r *request) (object, error) {
 		delete(s.uploads, f.ID)
 	}
 	s.files = append(s.files, files...)
-	if c != nil {
-		s.post(c, r.token.stamp(Message{ThreadTS: r.Get("thread_ts"), Text: escapeStrays(r.Get("initial_comment")), Files: files}))
+	content := r.token.stamp(Message{ThreadTS: r.Get("thread_ts"), Text: escapeStrays(r.Get("initial_comment")), Files: files})
+	switch {
+	case c == nil:
+	case r.token.kind == UserToken:
+		s.after(shareDelay, func() { s.share(c, content) })
+	default:
+		s.share(c, content)
 	}
 	return object{"files": each(files, s.wireFile)}, nil
+}
+
+// shareDelay makes whoever uploads as a person look for the message, since Slack posts it only after it has answered.
+const shareDelay = 50 * time.Millisecond
+
+func (s *Server) share(c *channel, content Message) {
+	m := s.post(c, content)
+	for _, f := range content.Files {
+		s.shares[f.ID] = m
+	}
+}
+
+// wireShares says where a file was posted. It is empty until then.
+func (s *Server) wireShares(f File) object {
+	m := s.shares[f.ID]
+	if m == nil {
+		return object{}
+	}
+	share := object{"ts": m.TS, "channel_name": m.channel.name, "team_id": TeamID, "share_user_id": m.User}
+	if m.root != nil {
+		share["thread_ts"] = m.root.TS
+	}
+	visibility := "private"
+	if m.channel.public() {
+		visibility = "public"
+	}
+	return object{visibility: object{m.channel.id: []object{share}}}
 }

@@ -2,6 +2,7 @@ package slacksim
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -56,9 +57,7 @@ func (s *Server) attemptPost(a *app, payload []byte, retry int, reason string) {
 		if failure == nil {
 			_, failure = s.postSigned(a, payload, header)
 		}
-		if failure != nil && s.opts.OnPostError != nil && s.ctx.Err() == nil {
-			s.opts.OnPostError(failure)
-		}
+		s.tellOf(failure)
 		defer s.write()()
 		d.settled = true
 		if failure == nil {
@@ -67,6 +66,12 @@ func (s *Server) attemptPost(a *app, payload []byte, retry int, reason string) {
 			s.after(s.opts.RetryDelays[retry], func() { s.attemptPost(a, payload, retry+1, failure.reason) })
 		}
 	})
+}
+
+func (s *Server) tellOf(failure *postError) {
+	if failure != nil && s.opts.OnPostError != nil && s.ctx.Err() == nil {
+		s.opts.OnPostError(failure)
+	}
 }
 
 // verify has the app answer a challenge, unless it has done so. Slack asks when the URL is saved. Here the app starts
@@ -100,7 +105,7 @@ func (s *Server) postSigned(a *app, body []byte, header http.Header) ([]byte, *p
 	now := strconv.FormatInt(time.Now().Unix(), 10)
 	signature := hmac.New(sha256.New, []byte(a.secret))
 	fmt.Fprintf(signature, "v0:%s:%s", now, body)
-	header.Set("Content-Type", "application/json")
+	header.Set("Content-Type", cmp.Or(header.Get("Content-Type"), "application/json"))
 	header.Set("X-Slack-Request-Timestamp", now)
 	header.Set("X-Slack-Signature", fmt.Sprintf("v0=%x", signature.Sum(nil)))
 	req.Header, req.Close = header, true

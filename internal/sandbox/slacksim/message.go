@@ -34,13 +34,6 @@ type Reaction struct {
 	Users []string
 }
 
-// Ephemeral is a message shown to one user.
-type Ephemeral struct {
-	Message
-	Channel string
-	To      string
-}
-
 type message struct {
 	Message
 	channel  *channel
@@ -70,12 +63,6 @@ func (s *Server) Thread(channel, ts string) []Message {
 		return m.thread()
 	}
 	return nil
-}
-
-// Ephemerals returns every ephemeral message, answers to slash commands included, oldest first.
-func (s *Server) Ephemerals() []Ephemeral {
-	defer s.read()()
-	return slices.Clone(s.ephemerals)
 }
 
 func byTS(a, b Message) int { return strings.Compare(a.TS, b.TS) }
@@ -118,13 +105,6 @@ func (s *Server) post(c *channel, content Message) *message {
 	m := s.store(c, content)
 	s.announce(m)
 	return m
-}
-
-func (s *Server) whisper(c *channel, to string, content Message) string {
-	content.storeEmoji()
-	content.TS = s.newTS()
-	s.ephemerals = append(s.ephemerals, Ephemeral{Message: content, Channel: c.id, To: to})
-	return content.TS
 }
 
 // stamp marks content as posted with t.

@@ -1,5 +1,6 @@
 // Package slacksim is one Slack workspace served on loopback: the Web API, with events by Socket Mode or signed HTTP.
 // It enforces tokens, scopes and membership, keeps Slack's quirks, and can misbehave towards one app at a time.
+// Two methods of its own stand in for a person's screen: sandbox.press and sandbox.ephemerals.
 //
 // Every method is safe for concurrent use. The methods that arrange the workspace or act as a person take ids that
 // the Server handed out, and panic on any other, since that is a mistake in the calling program.
@@ -30,7 +31,7 @@ type Options struct {
 	AckTimeout   time.Duration       // default 3s
 	RetryDelays  []time.Duration     // the pause before each retry of an unacknowledged event; nil means 0, 1m, 5m
 	OnUnknown    func(method string) // told of the first call of each method that is not served; must not call the server
-	OnPostError  func(error)         // told of each event that an app's EventsURL did not accept
+	OnPostError  func(error)         // told of each event or press that an app's EventsURL did not accept
 }
 
 // Server is a running workspace.
@@ -57,7 +58,11 @@ type Server struct {
 	tokens     map[string]*token
 	tickets    map[string]*app     // socket URLs not yet used
 	commands   map[string]*command // by trigger id
+	presses    map[string]*press   // by trigger id
+	pressKeys  map[string]*press   // by the key that sandbox.press was given
+	replaced   map[place][]version // the earlier versions of messages that had buttons
 	uploads    map[string]*upload
+	shares     map[string]*message // by file id
 	windows    map[string]*window
 	files      []File
 	ephemerals []Ephemeral
@@ -85,7 +90,8 @@ func Start(opts Options) (*Server, error) {
 		opts: opts, host: listener.Addr().String(), methods: methods(),
 		users: map[string]*user{}, channels: map[string]*channel{}, dms: map[[2]string]*channel{},
 		tokens: map[string]*token{}, tickets: map[string]*app{}, commands: map[string]*command{},
-		uploads: map[string]*upload{}, windows: map[string]*window{}, counts: map[[2]string]int{},
+		presses: map[string]*press{}, pressKeys: map[string]*press{}, replaced: map[place][]version{},
+		uploads: map[string]*upload{}, shares: map[string]*message{}, windows: map[string]*window{}, counts: map[[2]string]int{},
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/api/{method}", s.owned(s.serveAPI))
@@ -93,7 +99,8 @@ func Start(opts Options) (*Server, error) {
 	mux.Handle("POST /upload/{file}", s.owned(s.serveUpload))
 	mux.Handle("GET /files-pri/{file}/", s.owned(s.serveDownload))
 	mux.HandleFunc("GET /signin", serveSignIn)
-	mux.Handle("POST /commands/{trigger}", s.owned(s.serveResponseURL))
+	mux.Handle("POST /commands/{trigger}", s.owned(s.serveCommandResponse))
+	mux.Handle("POST /actions/{trigger}", s.owned(s.servePressResponse))
 	mux.Handle("/window/{key}", s.owned(s.serveWindow))
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return s.ctx }}

@@ -3,6 +3,7 @@ package slacksim
 import (
 	"errors"
 	"slices"
+	"unicode/utf8"
 )
 
 // Status returns what an agent shows under a thread: its line of text, such as "is thinking...", and the state of its
@@ -13,7 +14,14 @@ func (s *Server) Status(channel, threadTS string) (text, session string) {
 	return root.status.text, root.status.session
 }
 
+// Title returns what an agent has named a thread.
+func (s *Server) Title(channel, threadTS string) string {
+	defer s.read()()
+	return must(must(s.channels, channel).byTS, threadTS).status.title
+}
+
 type threadStatus struct {
+	title   string
 	text    string
 	by      string // the bot user whose next reply clears the text
 	session string
@@ -61,4 +69,27 @@ func (s *Server) setSessionStatus(r *request) (object, error) {
 		s.announceChange(root, s.wire(root))
 	}
 	return object{"status": state, "agent_status": state}, nil
+}
+
+func (s *Server) setTitle(r *request) (object, error) {
+	root, err := s.statusThread(r)
+	if err != nil {
+		return nil, err
+	}
+	if n := utf8.RuneCountInString(r.Get("title")); n == 0 || n > 200 {
+		return nil, errors.New("invalid_arguments")
+	}
+	root.status.title = r.Get("title")
+	return object{}, nil
+}
+
+// setSuggestedPrompts only checks the call, since nobody here can pick a prompt.
+func (s *Server) setSuggestedPrompts(r *request) (object, error) {
+	if _, err := s.joined(r, r.Get("channel_id")); err != nil {
+		return nil, err
+	}
+	if prompts, err := r.array("prompts"); err != nil || prompts == nil {
+		return nil, errors.New("invalid_arguments")
+	}
+	return object{}, nil
 }

@@ -33,12 +33,15 @@ func TestWindow(t *testing.T) {
 		{http.MethodGet, url, "", http.StatusOK, "good morning"},
 		{http.MethodGet, url + "X", "", http.StatusNotFound, "not found"},
 		{http.MethodPost, url, "/probe\r\n", http.StatusBadGateway, "probe has no socket for /probe"},
+		{http.MethodPost, url, " ", http.StatusBadRequest, "post a message"},
+		{http.MethodPost, url, "@Navi mail kim@navi.example", http.StatusOK, "Posted"},
 		{http.MethodPost, url, "/other", http.StatusBadGateway, "no app with the commands scope has /other"},
 	} {
 		if status, answer := fetch(t, c.method, c.url, c.body); status != c.status || !strings.Contains(answer, c.want) {
 			t.Errorf("%s %q: got %d %q, want %d with %q", c.method, c.body, status, answer, c.status, c.want)
 		}
 	}
+	equal(t, "the channel", w.texts(), []string{"good morning", "<@" + w.agent.BotUserID + "> mail kim@navi.example"})
 }
 
 func TestEmptyChannelListsNoMembers(t *testing.T) {

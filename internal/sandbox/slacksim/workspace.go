@@ -14,7 +14,7 @@ type App struct {
 	BotScopes  []string
 	UserScopes []string
 	Events     []string // such as message.channels; message and reaction events also need their scope
-	UserEvents []string // the same, for the conversations that the Installer is in; they need the user scope
+	UserEvents []string // the same, for the conversations of those who gave a user token; they need the user scope
 	Commands   []string // with the slash; they need the commands scope
 	EventsURL  string   // if set, events are posted there and not sent to sockets; see CheckEventsURL
 }
@@ -50,6 +50,7 @@ type app struct {
 	App
 	id           string
 	bot          *token
+	authorizers  []string   // the people who have given it a user token
 	secret       string     // signs HTTP events
 	verifying    sync.Mutex // guards verified, in place of Server.mu
 	verified     bool       // EventsURL has answered its challenge
@@ -167,10 +168,20 @@ func (s *Server) Install(manifest App) Installation {
 		AppToken: s.issue(&token{kind: AppToken, app: a, scopes: []string{"connections:write"}}),
 	}
 	if a.Installer != "" && len(a.UserScopes) > 0 {
-		person := must(s.users, a.Installer).id
-		in.UserToken = s.issue(&token{kind: UserToken, app: a, user: person, botID: s.newID("B"), scopes: a.UserScopes})
+		in.UserToken = s.authorizeUser(a, a.Installer)
 	}
 	return in
+}
+
+// Authorize has another person grant an app its UserScopes, and returns their user token.
+func (s *Server) Authorize(appID, user string) string {
+	defer s.write()()
+	return s.authorizeUser(s.app(appID), user)
+}
+
+func (s *Server) authorizeUser(a *app, user string) string {
+	a.authorizers = append(a.authorizers, must(s.users, user).id)
+	return s.issue(&token{kind: UserToken, app: a, user: user, botID: s.newID("B"), scopes: a.UserScopes})
 }
 
 func (s *Server) issue(t *token) string {
