@@ -24,7 +24,11 @@ type onTarget struct {
 }
 
 func (b *Bot) on(target *smoke.Target) onTarget {
-	return onTarget{b, target, cmp.Or(b.setups[target], b.setups[b.suite.Target])}
+	setup := b.setups[target]
+	if setup.AgentID == "" { // The target failed its checks, or is no longer in the settings.
+		setup = b.setups[b.suite.Target]
+	}
+	return onTarget{b, target, setup}
 }
 
 // quote makes foreign text safe in a message of ours.
