@@ -12,6 +12,7 @@ import (
 
 type doctorCmd struct {
 	Live bool `help:"Also send the agent one harmless message, see how it ends a turn, and print the settings that fit."`
+	agentFlags
 }
 
 func (doctorCmd) Help() string {
@@ -21,6 +22,19 @@ Exit status: 0 nothing failed, though there may be warnings; 2 something failed.
 }
 
 func (c doctorCmd) Run(ctx context.Context, p *process) error {
+	if err := c.check(p); err != nil {
+		return err
+	}
+	if p.sandboxed {
+		agent, err := p.openSandbox(ctx, c.agentFlags)
+		if err != nil {
+			return err
+		}
+		defer agent.close()
+		if ctx, err = agent.start(ctx); err != nil {
+			return err
+		}
+	}
 	report := c.examine(ctx, p)
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // what failed then failed for that alone

@@ -31,11 +31,7 @@ func (c historyCmd) Run(ctx context.Context, p *process) error {
 
 // readHistory calls read with the history of the settings' environment. It writes nothing.
 func (p *process) readHistory(read func(history.Environment) error) error {
-	cfg, err := p.loadConfig()
-	if err != nil {
-		return err
-	}
-	store, err := history.OpenToRead(cfg.StateDir)
+	cfg, store, err := p.openHistory()
 	if err != nil {
 		return err
 	}
@@ -45,6 +41,31 @@ func (p *process) readHistory(read func(history.Environment) error) error {
 		err = fmt.Errorf("%w; testbot history lists the runs and the scenarios", err)
 	}
 	return err
+}
+
+// openHistory opens the history to read it, and returns the settings that say which environment.
+// Where only the sandbox has had runs, those are meant, with or without --sandbox.
+func (p *process) openHistory() (config.Config, *history.Store, error) {
+	cfg, err := p.loadConfig()
+	if err != nil {
+		return cfg, nil, err
+	}
+	store, err := history.OpenToRead(cfg.StateDir)
+	if err != nil {
+		return cfg, nil, err
+	}
+	hasRuns := func(environment string) bool {
+		runs, err := store.In(environment).Recent(1)
+		return err != nil || len(runs) > 0 // the caller's own read reports the error
+	}
+	if !hasRuns(cfg.Trace.Environment) && hasRuns(cfg.SandboxEnvironment()) {
+		p.say("There is no run in %s, so this reads the runs in the sandbox.", cfg.Trace.Environment)
+		p.sandboxed, p.settings = true, nil
+		if cfg, err = p.loadConfig(); err != nil {
+			return cfg, nil, errors.Join(err, store.Close())
+		}
+	}
+	return cfg, store, nil
 }
 
 type explainCmd struct {

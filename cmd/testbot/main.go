@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // so that TZ sets {today} in an image with no zone files
@@ -23,9 +24,10 @@ import (
 var version string
 
 type cli struct {
-	Config  string           `default:"config.yaml" placeholder:"FILE" help:"The settings file (${default})."`
-	Target  *string          `placeholder:"NAME" help:"Use this one of the settings' targets. Default: the top level."`
-	Version kong.VersionFlag `help:"Print the version."`
+	Config    string           `default:"config.yaml" placeholder:"FILE" help:"The settings file (${default})."`
+	Target    *string          `placeholder:"NAME" help:"Use this one of the settings' targets. Default: the top level."`
+	InSandbox bool             `name:"sandbox" help:"For run and doctor: start a simulated Slack, and in it the agent whose command follows --. For the commands that read the history: read that of such runs."`
+	Version   kong.VersionFlag `help:"Print the version."`
 
 	Demo      demoCmd      `cmd:"" help:"Show the whole loop in a local sandbox, with no account or key."`
 	Init      initCmd      `cmd:"" help:"Write a starter config, scenarios, schema and Slack manifest."`
@@ -101,19 +103,20 @@ func execute(ctx context.Context, args []string, getenv func(string) string, std
 		_, _ = parser.Parse([]string{"--help"})
 		return 2
 	}
+	args, agentCommand := splitAgentCommand(args)
 	command, err := parser.Parse(args)
 	if answered {
 		return 0
 	}
-	if err == nil && line.Target != nil && strings.TrimSpace(*line.Target) == "" {
-		// An unset variable in a pipeline must not have another deployment tested.
-		err = errors.New("--target is empty; name one, or leave it out for the top level of the settings")
+	if err == nil {
+		err = line.check(command.Selected().Name, agentCommand)
 	}
 	if err != nil {
 		fmt.Fprintf(stderr, "testbot: %s\nSee testbot --help.\n", inert.Terminal(errors.Join(err, removeReportsNamedIn(args)).Error()))
 		return 2
 	}
 	p := newProcess(line.Config, getenv, stdout, stderr)
+	p.sandboxed, p.agentCommand = line.InSandbox, agentCommand
 	if line.Target != nil {
 		p.target = strings.TrimSpace(*line.Target)
 	}
@@ -128,6 +131,30 @@ func execute(ctx context.Context, args []string, getenv func(string) string, std
 		p.say("%v", status.err)
 	}
 	return status.code
+}
+
+// splitAgentCommand takes off what follows "--" in a line that has --sandbox.
+func splitAgentCommand(args []string) (ours, agents []string) {
+	if i := slices.Index(args, "--"); i >= 0 && slices.Contains(args[:i], "--sandbox") {
+		return args[:i], args[i+1:]
+	}
+	return args, nil
+}
+
+// check refuses a global flag that the command would ignore.
+func (c cli) check(command string, agentCommand []string) error {
+	startsAgent := command == "run" || command == "doctor"
+	readsHistory := slices.Contains([]string{"history", "report", "explain", "rejudge", "audit"}, command)
+	switch {
+	case c.Target != nil && strings.TrimSpace(*c.Target) == "":
+		// An unset variable in a pipeline must not have another deployment tested.
+		return errors.New("--target is empty; name one, or leave it out for the top level of the settings")
+	case c.InSandbox && !startsAgent && !readsHistory:
+		return errors.New("--sandbox is for run, doctor and the commands that read the history; testbot sandbox serves one for any other")
+	case len(agentCommand) > 0 && !startsAgent:
+		return errors.New("only run and doctor start an agent; remove -- and what follows it")
+	}
+	return nil
 }
 
 func buildVersion() string {

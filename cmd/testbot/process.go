@@ -23,13 +23,16 @@ type process struct {
 	// target is the value of --target. settings is the whole file, once it has been read.
 	target   string
 	settings *config.Config
+	// sandboxed is set by --sandbox, and agentCommand is what follows its "--".
+	sandboxed    bool
+	agentCommand []string
 
 	getenv func(string) string
 	// secrets has the default variable's database. A target's own is in secretsOf.
 	secrets config.Secrets
 	masker  *secret.Masker
 
-	// spanDelay is zero, for the OTLP receiver's own default, except in tests.
+	// spanDelay is zero, for the OTLP receiver's own default, unless the exporter has been told to send at once.
 	spanDelay time.Duration
 	// stdout and stderr mask what is written to them.
 	stdout, stderr io.Writer
@@ -59,9 +62,9 @@ func (p *process) print(text string) { fmt.Fprintln(p.stdout, strings.TrimRight(
 
 // logger writes for a person at a terminal, and JSON lines elsewhere.
 func (p *process) logger() zerolog.Logger {
-	out := p.stderr
+	out := io.Writer(inert.JSONWriter{Out: p.stderr})
 	if p.columns > 0 {
-		out = zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, NoColor: p.getenv("NO_COLOR") != ""}
+		out = zerolog.ConsoleWriter{Out: p.stderr, TimeFormat: time.TimeOnly, NoColor: p.getenv("NO_COLOR") != ""}
 	}
 	return zerolog.New(out).Level(zerolog.InfoLevel).With().Timestamp().Logger()
 }
@@ -69,7 +72,11 @@ func (p *process) logger() zerolog.Logger {
 // loadConfig reads the settings of the target that the command line names.
 func (p *process) loadConfig() (config.Config, error) {
 	if p.settings == nil {
-		top, err := config.Load(p.configPath)
+		load := config.Load
+		if p.sandboxed {
+			load = config.LoadForSandbox
+		}
+		top, err := load(p.configPath)
 		if err != nil {
 			return top, err
 		}

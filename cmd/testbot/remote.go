@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"navismoke/internal/record"
@@ -28,6 +29,9 @@ func (s server) print(p *process, get func(*gate.Client) ([]byte, error)) error 
 }
 
 func (p *process) botAt(address string) (*gate.Client, error) {
+	if p.sandboxed {
+		return nil, errors.New("--sandbox is on this machine, and --server is not; give one or the other")
+	}
 	client, err := gate.NewClient(address, p.secrets.APIToken)
 	if err == nil {
 		client.Away = func(err error) { p.say("Waiting for the bot, which is not answering: %v", err) }

@@ -8,6 +8,7 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
 	"navismoke/internal/scenario"
+	"navismoke/internal/smoke"
 )
 
 type runCmd struct {
@@ -21,10 +22,13 @@ type runCmd struct {
 	DryRun     bool     `help:"Show the families, the skips and the exact text, and send nothing."`
 	AllowSkips bool     `help:"Exit 0 even if scenarios are skipped for unfilled placeholders."`
 	outputs
+	agentFlags
 }
 
 func (runCmd) Help() string {
-	return `Posts the Slack report too. Opens no socket, so it can run beside the bot, unless both need the port of trace.listen.
+	return `With --sandbox -- COMMAND, it starts a simulated Slack and then your agent, runs, and stops both. That needs no token or channel.
+
+Otherwise it posts the Slack report too. It opens no socket, so it can run beside the bot, unless both need the port of trace.listen.
 
 Exit status: 0 something ran and all of it passed; 1 a scenario failed; 2 nothing failed, but the result is not known.`
 }
@@ -51,13 +55,20 @@ func (c runCmd) Run(ctx context.Context, p *process) error {
 	if len(c.IDs)+len(c.Tag) > 0 && len(request.IDs)+len(request.Tags) == 0 {
 		return errors.New("the selection is empty; leave it out to run every scenario")
 	}
+	if err := c.check(p); err != nil {
+		return err
+	}
 	if c.DryRun {
 		return dryRun(ctx, p, request)
 	}
 	if c.Server != "" {
 		return c.runThere(ctx, p, request)
 	}
-	run, err := runHere(ctx, p, request)
+	play := runHere
+	if p.sandboxed {
+		play = c.runInSandbox
+	}
+	run, err := play(ctx, p, request)
 	if err != nil {
 		return err
 	}
@@ -88,6 +99,11 @@ func runHere(ctx context.Context, p *process, request record.Request) (*record.R
 		return nil, err
 	}
 	defer suite.Close()
+	return p.play(ctx, suite, request)
+}
+
+// play takes a request to its report, and shows its progress.
+func (p *process) play(ctx context.Context, suite *smoke.Suite, request record.Request) (*record.Run, error) {
 	id, err := suite.Create(request, history.Origin{})
 	if err != nil {
 		return nil, err

@@ -12,17 +12,14 @@ import (
 	"slices"
 	"strings"
 
+	"navismoke/internal/config"
 	"navismoke/internal/sandbox"
 	"navismoke/internal/sandbox/slacksim"
 	"navismoke/internal/text/inert"
 )
 
-const (
-	// sandboxMark opens each file that the next sandbox may replace.
-	sandboxMark = "# Written by testbot sandbox, and replaced at its next start.\n"
-	// sandboxPace keeps the default deadlines, since a real agent may be slow.
-	sandboxPace = "send_gap: 200ms, settle: 500ms, approval_quiet: 2s, poll_interval: 250ms"
-)
+// sandboxMark opens each file that the next sandbox may replace.
+const sandboxMark = "# Written by testbot sandbox, and replaced at its next start.\n"
 
 type sandboxCmd struct {
 	NoAgent   bool   `help:"Leave out the stand-in agent, so that your own agent can connect."`
@@ -34,7 +31,7 @@ type sandboxCmd struct {
 
 func (sandboxCmd) Help() string {
 	return `Serves on loopback until interrupted. Addresses and tokens are new at each start. Needs PostgreSQL's server programs,
-unless --settings names another trace.source.`
+unless --settings names another trace.source. To test your own agent once, run --sandbox is the shorter way.`
 }
 
 func (c sandboxCmd) Run(ctx context.Context, p *process) error {
@@ -55,7 +52,11 @@ func (c sandboxCmd) Run(ctx context.Context, p *process) error {
 	if err := c.checkEventsURL(); err != nil {
 		return err
 	}
-	box, err := sandbox.Start(ctx, c.options(p, own))
+	options := p.ownAgentOptions(own.Config, c.EventsURL)
+	if !c.NoAgent {
+		options.NoAgent, options.AgentEvents = false, nil
+	}
+	box, err := sandbox.Start(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -79,10 +80,12 @@ func (c sandboxCmd) checkEventsURL() error {
 	return nil
 }
 
-func (c sandboxCmd) options(p *process, own ownSettings) sandbox.Options {
-	options := sandbox.Options{
+// ownAgentOptions describe a sandbox for the agent that has these settings.
+func (p *process) ownAgentOptions(cfg config.Config, eventsURL string) sandbox.Options {
+	return sandbox.Options{
 		Manifest: starter("manifest.yaml"), DMs: true,
-		NoAgent: c.NoAgent, AgentName: own.agentName(), EventsURL: c.EventsURL, NoDatabase: !own.hasSource("postgres"),
+		NoAgent: true, AgentName: cfg.Agent.Name(), AgentEvents: []string{"message.channels", "message.im"}, EventsURL: eventsURL,
+		NoDatabase: cfg.Trace.Source != config.SourcePostgres, ArgumentsColumn: cfg.Trace.ArgumentsColumn,
 		Slack: slacksim.Options{
 			OnUnknown: func(method string) {
 				p.say("The simulator does not serve %.80q, and answered unknown_method. A failure that follows may not be your agent's.", method)
@@ -90,26 +93,28 @@ func (c sandboxCmd) options(p *process, own ownSettings) sandbox.Options {
 			OnPostError: func(err error) { p.say("An event did not reach your agent: %v.", err) },
 		},
 	}
-	if c.NoAgent {
-		options.AgentEvents = []string{"message.channels", "message.im"}
-	}
-	return options
+}
+
+// sandboxPace is the inside of a run section with the sandbox's short waits.
+func sandboxPace() string {
+	run := config.SandboxDefault().Run
+	return fmt.Sprintf("send_gap: %s, settle: %s, approval_quiet: %s, poll_interval: %s", run.SendGap, run.Settle, run.ApprovalQuiet, run.PollInterval)
 }
 
 func (c sandboxCmd) serve(ctx context.Context, p *process, box *sandbox.Sandbox, own ownSettings) error {
-	agentEnv := box.AgentEnv()
-	if own.hasSource("otlp") {
-		address, err := own.chooseListen()
-		if err != nil {
-			return err
-		}
-		maps.Copy(agentEnv, exporterEnv(address))
-	}
-	config, err := own.addTo(box.Config(sandboxPace, "provider: rules"))
+	spans, err := own.spanAddress()
 	if err != nil {
 		return err
 	}
-	files := c.files(box, config, agentEnv)
+	settings, err := own.addTo(box.Config(sandboxPace(), "provider: rules"), spans)
+	if err != nil {
+		return err
+	}
+	agentEnv := box.AgentEnv()
+	if spans != "" {
+		maps.Copy(agentEnv, exporterEnv(own.Trace.Source, spans))
+	}
+	files := c.files(box, settings, agentEnv)
 	if err := c.write(files, own); err != nil {
 		return err
 	}
@@ -119,24 +124,12 @@ func (c sandboxCmd) serve(ctx context.Context, p *process, box *sandbox.Sandbox,
 	return nil
 }
 
-// exporterEnv has an OpenTelemetry SDK send its traces to address, and send no metrics or logs.
-func exporterEnv(address string) map[string]string {
-	return map[string]string{
-		"OTEL_EXPORTER_OTLP_ENDPOINT":        "http://" + address,
-		"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": "http://" + address + "/v1/traces",
-		"OTEL_EXPORTER_OTLP_PROTOCOL":        "http/protobuf",
-		"OTEL_TRACES_EXPORTER":               "otlp",
-		"OTEL_METRICS_EXPORTER":              "none",
-		"OTEL_LOGS_EXPORTER":                 "none",
-	}
-}
-
 // files are those that describe this start.
-func (c sandboxCmd) files(box *sandbox.Sandbox, config []byte, agentEnv map[string]string) []starterFile {
+func (c sandboxCmd) files(box *sandbox.Sandbox, settings []byte, agentEnv map[string]string) []starterFile {
 	env := box.Env()
 	env["SANDBOX_CHANNEL_URL"] = box.Slack.OpenWindow(box.Tester, box.Channel)
 	files := []starterFile{
-		{"config.yaml", config},
+		{"config.yaml", settings},
 		{"bot.env", shellExports(env)},
 	}
 	if c.NoAgent {
@@ -153,7 +146,7 @@ func (c sandboxCmd) write(files []starterFile, own ownSettings) error {
 			return fmt.Errorf("%s was not written by the sandbox, so it is not replaced; choose another --dir", path)
 		}
 	}
-	scenarios, schema := starterScenarios(!own.hasSource("postgres"))
+	scenarios, schema := starterScenarios(own.Trace.Source != config.SourcePostgres)
 	// The starter's schema would refuse the agents in somebody's own scenarios.
 	err := create(filepath.Join(c.Dir, "scenarios.yaml"), scenarios)
 	if err == nil {

@@ -1,91 +1,120 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net"
 	"os"
-	"strings"
+	"path/filepath"
 
 	"gopkg.in/yaml.v3"
 
+	"navismoke/internal/config"
 	"navismoke/internal/sandbox/slacksim"
 )
 
-// ownSettings is the file given to sandbox --settings, by section and key. The values are checked by whichever command
-// then reads the sandbox's config.
-type ownSettings map[string]map[string]yaml.Node
+// ownSettings is the file given to sandbox --settings: as it loads, and as it is written.
+type ownSettings struct {
+	config.Config
+	written yamlKeys
+}
+
+// yamlKeys is a YAML mapping whose values keep their spelling.
+type yamlKeys map[string]yaml.Node
+
+// section returns the keys under a key, of which there may be none.
+func (k yamlKeys) section(name string) yamlKeys {
+	node, section := k[name], yamlKeys{}
+	if node.Kind == yaml.MappingNode {
+		_ = node.Decode(&section) // the loader has refused what would not decode
+	}
+	return section
+}
+
+// merge lays values over the keys of a section.
+func (k yamlKeys) merge(name string, values yamlKeys) error {
+	section := k.section(name)
+	maps.Copy(section, values)
+	var node yaml.Node
+	err := node.Encode(section)
+	k[name] = node
+	return err
+}
+
+func yamlText(text string) yaml.Node {
+	return yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+}
 
 func (c sandboxCmd) readSettings() (own ownSettings, err error) {
 	if c.Settings == "" {
-		return nil, nil
+		return ownSettings{Config: config.SandboxDefault()}, nil
 	}
 	if !c.NoAgent {
-		return nil, errors.New("--settings describes your own agent; add --no-agent")
+		return own, errors.New("--settings describes your own agent; add --no-agent")
 	}
 	text, err := os.ReadFile(c.Settings)
 	if err != nil {
-		return nil, fmt.Errorf("read --settings: %w", err)
+		return own, fmt.Errorf("read --settings: %w", err)
 	}
-	if err := yaml.Unmarshal(text, &own); err != nil {
-		return nil, fmt.Errorf("%s must hold only sections of the config, such as agent and trace: %w", c.Settings, err)
+	if own.Config, err = config.LoadForSandbox(c.Settings); err != nil {
+		return own, err
 	}
-	listen := own["trace"]["listen"].Value
-	host, _, _ := net.SplitHostPort(listen) // empty if it is no address
+	if err := yaml.Unmarshal(text, &own.written); err != nil {
+		return own, fmt.Errorf("%s: %w", c.Settings, err)
+	}
+	host, _, _ := net.SplitHostPort(own.Trace.Listen)
 	switch {
-	case len(own["slack"]) > 0:
-		return nil, fmt.Errorf("%s: the sandbox has its own Slack; remove the slack section", c.Settings)
-	case own.agent("user_id") != "":
-		return nil, fmt.Errorf("%s: the sandbox gives your agent a new id; remove agent.user_id", c.Settings)
-	case listen != "" && !slacksim.IsLoopback(host):
-		return nil, fmt.Errorf("%s: the sandbox keeps to loopback; remove trace.listen, or give an address such as 127.0.0.1:4318", c.Settings)
+	case len(own.written.section("slack")) > 0:
+		return own, fmt.Errorf("%s: the sandbox has its own Slack; remove the slack section", c.Settings)
+	case own.written.section("agent")["user_id"].Value+own.written.section("navi")["user_id"].Value != "":
+		return own, fmt.Errorf("%s: the sandbox gives your agent a new id; remove agent.user_id", c.Settings)
+	case !slacksim.IsLoopback(host):
+		return own, fmt.Errorf("%s: the sandbox keeps to loopback; remove trace.listen, or give an address such as 127.0.0.1:4318", c.Settings)
 	}
 	return own, nil
 }
 
-// agent reads a key of the agent section, under either of that section's names.
-func (o ownSettings) agent(key string) string {
-	return cmp.Or(o["agent"][key].Value, o["navi"][key].Value)
-}
-
-func (o ownSettings) agentName() string {
-	return strings.TrimPrefix(strings.TrimSpace(o.agent("handle")), "@")
-}
-
-func (o ownSettings) hasSource(name string) bool {
-	return strings.EqualFold(cmp.Or(strings.TrimSpace(o["trace"]["source"].Value), "postgres"), name)
-}
-
-// chooseListen returns trace.listen, having set it to a free loopback port if the settings leave it out.
-func (o ownSettings) chooseListen() (string, error) {
-	if address := o["trace"]["listen"].Value; address != "" {
-		return address, nil
+// spanAddress is where the agent sends spans, if it does: trace.listen, or else a free port.
+func (o ownSettings) spanAddress() (string, error) {
+	switch {
+	case !exportsSpans(o.Config):
+		return "", nil
+	case o.written.section("trace")["listen"].Value != "":
+		return o.Trace.Listen, nil
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	return freeAddress()
+}
+
+// addTo lays the settings over the sandbox's config, key by key. Spans is the result of spanAddress.
+func (o ownSettings) addTo(sandboxConfig, spans string) ([]byte, error) {
+	if len(o.written) == 0 {
+		return []byte(sandboxConfig), nil
+	}
+	var all yamlKeys
+	err := yaml.Unmarshal([]byte(sandboxConfig), &all)
 	if err != nil {
-		return "", fmt.Errorf("find a port for trace.listen: %w", err)
-	}
-	address := listener.Addr().String()
-	o["trace"]["listen"] = yaml.Node{Kind: yaml.ScalarNode, Value: address}
-	return address, listener.Close()
-}
-
-// addTo lays the settings over the sandbox's config, key by key.
-func (o ownSettings) addTo(config string) ([]byte, error) {
-	if len(o) == 0 {
-		return []byte(config), nil
-	}
-	var all ownSettings
-	if err := yaml.Unmarshal([]byte(config), &all); err != nil {
 		return nil, err
 	}
-	for name, section := range o {
-		if all[name] == nil {
-			all[name] = map[string]yaml.Node{}
+	for name, value := range o.written {
+		if value.Kind == yaml.MappingNode {
+			err = errors.Join(err, all.merge(name, o.written.section(name)))
+		} else if value.Value != "" {
+			all[name] = value
 		}
-		maps.Copy(all[name], section)
+	}
+	// The config is written to another folder than the one at which these paths start.
+	for name, path := range map[string]string{"scenarios": o.Scenarios, "state_dir": o.StateDir} {
+		if o.written[name].Value != "" {
+			absolute, pathErr := filepath.Abs(path)
+			all[name], err = yamlText(absolute), errors.Join(err, pathErr)
+		}
+	}
+	if spans != "" {
+		err = errors.Join(err, all.merge("trace", yamlKeys{"source": yamlText(config.SourceOTLP), "listen": yamlText(spans)}))
+	}
+	if err != nil {
+		return nil, err
 	}
 	return yaml.Marshal(all)
 }

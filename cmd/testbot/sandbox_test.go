@@ -139,6 +139,19 @@ func TestSandboxTakesAnAgentsOwnSettings(t *testing.T) {
 	}
 }
 
+func TestSandboxFindsTheScenariosThatTheSettingsName(t *testing.T) {
+	dir, own := t.TempDir(), settingsFile(t, "scenarios: mine.yaml\nkeep_runs: 5\ntrace: {source: none}\nvars: {code: 007}\n")
+	if err := create(filepath.Join(filepath.Dir(own), "mine.yaml"), []byte("- {id: M-1, title: t, message: 'Say {code}', expect: e, reply_contains: [x]}")); err != nil {
+		t.Fatal(err)
+	}
+	serveSandbox(t, "--dir", dir, "--no-agent", "--settings", own)
+	var out bytes.Buffer
+	code := execute(t.Context(), []string{"--config", filepath.Join(dir, "config.yaml"), "run", "--dry-run"}, sandboxNoEnv, &out, &out)
+	if code != 0 || !strings.Contains(out.String(), "Say 007") {
+		t.Errorf("exit %d:\n%s", code, &out)
+	}
+}
+
 func TestSandboxRefusals(t *testing.T) {
 	dir := t.TempDir()
 	if err := create(filepath.Join(dir, "config.yaml"), []byte("# mine\n")); err != nil {
@@ -152,10 +165,10 @@ func TestSandboxRefusals(t *testing.T) {
 		"--settings " + settings("a: {}"): "add --no-agent",
 		"--events-url http://127.0.0.1:1": "add --no-agent",
 		"--no-agent --events-url 3000":    "not an http URL on loopback",
-		"--no-agent --settings " + settings("slack: {api_url: x}"):   "remove the slack section",
-		"--no-agent --settings " + settings("agent: {user_id: U1}"):  "remove agent.user_id",
-		"--no-agent --settings " + settings("agent: reply"):          "line 1",
-		"--no-agent --settings " + filepath.Join(dir, "absent.yaml"): "absent.yaml",
+		"--no-agent --settings " + settings("slack: {test_channel: C1}"): "remove the slack section",
+		"--no-agent --settings " + settings("agent: {user_id: U1}"):      "remove agent.user_id",
+		"--no-agent --settings " + settings("agent: reply"):              "settings.yaml:1",
+		"--no-agent --settings " + filepath.Join(dir, "absent.yaml"):     "absent.yaml",
 	} {
 		var stderr bytes.Buffer
 		args := append([]string{"sandbox", "--dir", dir}, strings.Fields(flags)...)

@@ -40,6 +40,8 @@ type Slack struct {
 	// ReportChannel is a channel, or a user for a DM. Load defaults it to TestChannel.
 	ReportChannel string
 	AllowedUsers  []string
+	// Users has, by name in lower case, the variable that holds the token of each further person.
+	Users map[string]string
 	// APIURL ends in a slash.
 	APIURL string
 }
@@ -48,6 +50,9 @@ type Slack struct {
 const (
 	SourcePostgres = "postgres"
 	SourceOTLP     = "otlp"
+	SourceJaeger   = "jaeger"
+	SourcePhoenix  = "phoenix"
+	SourceLangfuse = "langfuse"
 	SourceNone     = "none"
 )
 
@@ -61,12 +66,30 @@ type Trace struct {
 	PollInterval time.Duration
 	// Listen is where the OTLP receiver listens.
 	Listen string
+	// URL is a trace store's address. Project is Phoenix's project, Jaeger's service or Langfuse's environment.
+	URL, Project string
 	// Link is the address of a trace in the team's viewer, with {trace_id} in it.
 	Link string
 	// ArgumentsColumn is the column of the tool calls' table that holds a call's arguments, if there is one.
 	ArgumentsColumn string
 	// DatabaseURLEnv is the variable that holds the database's URL.
 	DatabaseURLEnv string
+}
+
+// InStore reports whether the traces are pulled from a trace store.
+func (t Trace) InStore() bool {
+	return t.Source == SourceJaeger || t.Source == SourcePhoenix || t.Source == SourceLangfuse
+}
+
+// defaultGrace is run.grace where the file is silent. A store takes time to show a span that it has received.
+func defaultGrace(source string) time.Duration {
+	switch source {
+	case SourceJaeger, SourcePhoenix:
+		return 45 * time.Second
+	case SourceLangfuse:
+		return 2 * time.Minute
+	}
+	return 30 * time.Second
 }
 
 // Run holds the pace and the deadlines of a run.
@@ -79,6 +102,8 @@ type Run struct {
 	Grace          time.Duration
 	ApprovalQuiet  time.Duration
 	PollInterval   time.Duration
+	// Silence is how long an agent must show nothing for a turn to end silent.
+	Silence time.Duration
 	// CommandTimeout bounds a verify or teardown command.
 	CommandTimeout time.Duration
 }
@@ -149,9 +174,10 @@ func Default() Config {
 			MaxConcurrency: 3,
 			SendGap:        3 * time.Second,
 			Settle:         time.Second,
-			Grace:          30 * time.Second,
+			Grace:          defaultGrace(SourcePostgres),
 			ApprovalQuiet:  10 * time.Second,
 			PollInterval:   5 * time.Second,
+			Silence:        15 * time.Second,
 			CommandTimeout: 30 * time.Second,
 		},
 		Judge: Judge{
@@ -171,4 +197,12 @@ type Secrets struct {
 	OpenAIKey    string // OPENAI_API_KEY
 	APIToken     string // NAVI_SMOKE_API_TOKEN
 	OTLPToken    string // NAVI_SMOKE_OTLP_TOKEN
+
+	TraceToken        string // NAVI_SMOKE_TRACE_TOKEN
+	PhoenixKey        string // PHOENIX_API_KEY
+	LangfusePublicKey string // LANGFUSE_PUBLIC_KEY
+	LangfuseSecretKey string // LANGFUSE_SECRET_KEY
+
+	// People has the user token of each name in slack.users.
+	People map[string]string
 }

@@ -18,7 +18,9 @@ import (
 
 // Load reads a settings file and reports all of its problems at once. It does
 // not insist on the settings that only sending needs: see [Config.Require].
-func Load(path string) (Config, error) {
+func Load(path string) (Config, error) { return load(path, false) }
+
+func load(path string, inSandbox bool) (Config, error) {
 	doc, err := yamlfile.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, fmt.Errorf("%w; run `testbot init` to write one, or name yours with --config", err)
@@ -27,7 +29,11 @@ func Load(path string) (Config, error) {
 		return Config{}, err
 	}
 	c := Default()
+	if inSandbox {
+		c = SandboxDefault()
+	}
 	l := newLoader(doc, &c)
+	l.inSandbox = inSandbox
 	if doc.Root != nil {
 		l.section("", yamlfile.Field{Key: "the file", Line: doc.Root.Line, Value: doc.Root})
 	}
@@ -59,10 +65,26 @@ func (c Config) Require() error {
 	if c.Unfilled != nil {
 		return c.Unfilled
 	}
-	if c.Slack.TestChannel != "" {
+	var problems yamlfile.Problems
+	require := func(value, message string) {
+		if value == "" {
+			problems = append(problems, yamlfile.Problem{File: cmp.Or(c.Path, "settings"), Message: message})
+		}
+	}
+	require(c.Slack.TestChannel, "slack.test_channel is not set; "+findChannel)
+	if c.Trace.InStore() {
+		require(c.Trace.URL, "trace.url is not set; give the address of your "+c.Trace.Source+", such as https://traces.example.com")
+	}
+	switch c.Trace.Source {
+	case SourceJaeger:
+		require(c.Trace.Project, "trace.project is not set; give the agent's service, as Jaeger lists it")
+	case SourcePhoenix:
+		require(c.Trace.Project, "trace.project is not set; give the name of the agent's project in Phoenix")
+	}
+	if problems == nil {
 		return nil
 	}
-	return yamlfile.Problems{{File: cmp.Or(c.Path, "settings"), Message: "slack.test_channel is not set; " + findChannel}}
+	return problems
 }
 
 func beside(file, path string) string {
@@ -79,6 +101,10 @@ type loader struct {
 	settings map[string]setter
 	lines    map[string]int // of the settings that the file sets
 	targets  *yamlfile.Field
+
+	inSandbox bool
+	// graceSet says that this section, or the top level above it, sets run.grace.
+	graceSet bool
 }
 
 func newLoader(doc *yamlfile.Doc, c *Config) *loader {
@@ -90,6 +116,9 @@ func newLoader(doc *yamlfile.Doc, c *Config) *loader {
 func (l *loader) check() {
 	l.checkAgent()
 	l.checkStatuses()
+	if l.graceSet = l.graceSet || l.lines["run.grace"] > 0; !l.graceSet && !l.inSandbox {
+		l.config.Run.Grace = defaultGrace(l.config.Trace.Source)
+	}
 }
 
 func (l *loader) subsection(f yamlfile.Field) { l.section(f.Key+".", f) }
@@ -117,8 +146,11 @@ func (l *loader) section(prefix string, section yamlfile.Field) {
 		case !unset(f):
 			l.lines[f.Key] = f.Line
 			set(f)
+		case l.inSandbox && sandboxSupplies(f.Key):
 		case l.config.Target != "":
 			l.leftBlank(f)
+		case l.inSandbox && f.Key == "agent.handle":
+			l.config.Agent.Handle = "Agent" // the sandbox names the bot, and this one is not Navi
 		}
 	}
 }

@@ -43,7 +43,7 @@ vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
 	const s = time.Second
 	want := Config{
 		Path: path, Scenarios: "/s.yaml", StateDir: filepath.Join(filepath.Dir(path), "state"), KeepRuns: 7,
-		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, "http://127.0.0.1:1/api/"},
+		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, nil, "http://127.0.0.1:1/api/"},
 		Agent: agent.Profile{
 			UserID: "U9", Handle: "Bot", RateLimitText: "slow", ApprovalButton: "go", Finishes: "reply", Quiet: 2 * s,
 			Reactions: agent.Reactions{Success: "tada"}.OrDefault(), Placeholders: []string{"Wait*"},
@@ -52,7 +52,7 @@ vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
 			Environment: "2024", SenderEmail: "a@b.test", PollInterval: s / 2,
 			Source: "otlp", Listen: ":4000", Link: "https://t.test/x?id={trace_id}", ArgumentsColumn: "args", DatabaseURLEnv: "DB",
 		},
-		Run:      Run{60 * s, 2 * s, 9, 0, 4 * s, 5 * s, 6 * s, 7 * s, 8 * s},
+		Run:      Run{60 * s, 2 * s, 9, 0, 4 * s, 5 * s, 6 * s, 7 * s, 15 * time.Second, 8 * s},
 		Judge:    Judge{"openai", "m", "http://127.0.0.1:2", 8 * s, 2, []string{"leaked_markup"}, 0, "none"},
 		Commands: map[string][]string{"jira": {"./jira", "--site", "7"}},
 		Vars:     map[string]string{"version": "1.10"},

@@ -54,6 +54,8 @@ func (l *loader) table() map[string]setter {
 		"trace":                  section,
 		"trace.source":           l.oneOf(&c.Trace.Source, SourcePostgres, SourceOTLP, SourceNone),
 		"trace.listen":           l.shaped(&c.Trace.Listen, hostPort, "a host and a port, such as 127.0.0.1:4318"),
+		"trace.url":              optional(&c.Trace.URL, l.address(&c.Trace.URL)),
+		"trace.project":          optional(&c.Trace.Project, l.text(&c.Trace.Project)),
 		"trace.link":             optional(&c.Trace.Link, l.shaped(&c.Trace.Link, traceLink, "an address with {trace_id} in it and no login, such as https://traces.example.com/{trace_id}")),
 		"trace.arguments_column": optional(&c.Trace.ArgumentsColumn, l.shaped(&c.Trace.ArgumentsColumn, identifier, "the name of a column")),
 		"trace.database_url_env": l.shaped(&c.Trace.DatabaseURLEnv, identifier, "the name of an environment variable, such as STAGING_DATABASE_URL"),

@@ -88,6 +88,7 @@ func (l *loader) loadTarget(name string, f yamlfile.Field) *loader {
 	target.Target, target.Trace.Environment = name, name
 	target.Vars, target.Commands = maps.Clone(target.Vars), maps.Clone(target.Commands)
 	inner := newLoader(l.Doc, &target)
+	inner.inSandbox, inner.graceSet = l.inSandbox, l.graceSet
 	if f.Key = "targets." + name; !yamlfile.IsNull(f.Value) {
 		inner.section("", f)
 	}

@@ -41,7 +41,9 @@ type Options struct {
 	AgentName string
 	// NoDatabase starts no PostgreSQL. It needs NoAgent, since the stand-in writes traces.
 	NoDatabase bool
-	Slack      slacksim.Options
+	// ArgumentsColumn is a further column of the tool calls' table, for an agent that has its own name for "arguments".
+	ArgumentsColumn string
+	Slack           slacksim.Options
 }
 
 // Sandbox is a workspace with a test channel, and the agent's trace database.
@@ -68,7 +70,7 @@ func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
 		}
 	}()
 	if !options.NoDatabase {
-		if err := s.startDatabase(ctx, options.Postgres); err != nil {
+		if err := s.startDatabase(ctx, options.Postgres, options.ArgumentsColumn); err != nil {
 			return nil, err
 		}
 	}
@@ -88,17 +90,21 @@ func Start(ctx context.Context, options Options) (_ *Sandbox, err error) {
 	return s, s.AwaitConnection(ctx, s.Agent)
 }
 
-func (s *Sandbox) startDatabase(ctx context.Context, server *postgres.Server) (err error) {
+func (s *Sandbox) startDatabase(ctx context.Context, server *postgres.Server, argumentsColumn string) (err error) {
 	if server == nil {
 		if server, err = postgres.Start(ctx); err != nil {
 			return err
 		}
 		s.closers = append(s.closers, server.Close)
 	}
-	if s.AgentDatabaseURL, err = server.NewDatabase(ctx); err == nil {
-		s.Postgres, s.DatabaseURL = server, server.ReaderURL(s.AgentDatabaseURL)
+	if s.AgentDatabaseURL, err = server.NewDatabase(ctx); err != nil {
+		return err
 	}
-	return err
+	s.Postgres, s.DatabaseURL = server, server.ReaderURL(s.AgentDatabaseURL)
+	if argumentsColumn == "" {
+		return nil
+	}
+	return postgres.AddArgumentsColumn(ctx, s.AgentDatabaseURL, argumentsColumn)
 }
 
 func (s *Sandbox) startSlack(options Options) (err error) {
@@ -179,7 +185,10 @@ func (s *Sandbox) Env() map[string]string {
 
 // AgentEnv is the environment for an agent that takes the stand-in's place.
 func (s *Sandbox) AgentEnv() map[string]string {
-	env := map[string]string{"SLACK_API_URL": s.Slack.URL(), "SLACK_BOT_TOKEN": s.Agent.BotToken, "DATABASE_URL": s.AgentDatabaseURL}
+	env := map[string]string{
+		"SLACK_API_URL": s.Slack.URL(), "SLACK_BOT_TOKEN": s.Agent.BotToken, "DATABASE_URL": s.AgentDatabaseURL,
+		"SMOKE_TEST_USER_ID": s.Tester,
+	}
 	if s.byHTTP {
 		env["SLACK_SIGNING_SECRET"] = s.Agent.SigningSecret
 	} else {

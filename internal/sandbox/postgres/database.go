@@ -34,6 +34,11 @@ func (s *Server) NewDatabase(ctx context.Context) (string, error) {
 	return url, nil
 }
 
+// AddArgumentsColumn gives the tool calls' table at url a JSON column of that name, unless it has one.
+func AddArgumentsColumn(ctx context.Context, url, name string) error {
+	return execute(ctx, url, "ALTER TABLE agent_trace_tool_calls ADD COLUMN IF NOT EXISTS "+pgx.Identifier{name}.Sanitize()+" jsonb")
+}
+
 // ReaderURL turns a URL from NewDatabase into one for a role that can only SELECT.
 func (s *Server) ReaderURL(url string) string {
 	return strings.Replace(url, "//"+owner+":", "//"+reader+":", 1)

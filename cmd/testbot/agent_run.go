@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"navismoke/internal/record"
+	"navismoke/internal/sandbox/slacksim"
+	"navismoke/internal/smoke"
+)
+
+// typedTimeout is how long an agent has to show that it heard a message which a person typed.
+const typedTimeout = 10 * time.Second
+
+var errNoCall = errors.New("the agent took its events but made no call to the sandbox's Slack, so it may ignore SLACK_API_URL")
+
+// runInSandbox starts the agent, plays a run against it, and stops it.
+func (c runCmd) runInSandbox(ctx context.Context, p *process, request record.Request) (*record.Run, error) {
+	agent, err := p.openSandbox(ctx, c.agentFlags)
+	if err != nil {
+		return nil, err
+	}
+	defer agent.close()
+	suite, err := p.openSuite(false, p.logger())
+	if err != nil {
+		return nil, err
+	}
+	defer suite.Close()
+	// A fault of the scenarios should not have to wait for the agent's start.
+	if _, _, err := suite.Plan(request); err != nil {
+		return nil, refusal(err.Error())
+	}
+	alive, err := agent.start(ctx)
+	if err != nil {
+		return nil, err
+	}
+	play := suite.Target.Play
+	suite.Target.Play = func(ctx context.Context, turns smoke.Turns) error {
+		return agent.explainRun(ctx, turns.Journal, play(ctx, turns))
+	}
+	run, err := p.play(alive, suite, request)
+	exited := alive.Err() != nil && ctx.Err() == nil
+	switch output := agent.stop(); {
+	case exited:
+		p.say("%v during the run. %s", context.Cause(alive), agent.outputEnd(output))
+	case ctx.Err() == nil && err == nil && run.Phase != record.Refused && !agent.calledSlack():
+		p.say("%s\n\n%s", agent.outputEnd(output), agent.connectionAdvice())
+	}
+	return run, err
+}
+
+// explainRun adds to a run that has been played what only the sandbox can tell. Stopped is why the run was cut short.
+func (a *sandboxedAgent) explainRun(ctx context.Context, journal *record.Journal, stopped error) error {
+	run := journal.Snapshot()
+	if stopped != nil || slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Verdict.Unresolved() }) {
+		journal.Note("The agent's output is in " + a.logPath + ".")
+	}
+	if stopped != nil {
+		return stopped
+	}
+	unanswered := unansweredChannels(run)
+	for _, channel := range unanswered {
+		if a.answersTypedMessage(ctx, channel) {
+			journal.Note(a.dropsBotID(channel))
+		}
+	}
+	if len(unanswered) == 0 || a.calledSlack() {
+		return nil
+	}
+	for i, t := range run.Turns {
+		if t.NeverPickedUp() {
+			journal.Record(record.Event{Kind: record.TurnJudged, Turn: i, Verdict: new(record.Errored(errNoCall.Error()))})
+		}
+	}
+	return errNoCall
+}
+
+// unansweredChannels returns the channels and DMs in which the agent was waited for, and never answered.
+func unansweredChannels(run *record.Run) []string {
+	channels := map[string]bool{}
+	for _, t := range run.Turns {
+		if t.NeverPickedUp() {
+			channels[run.Channel(t)] = true
+		}
+	}
+	for _, t := range run.Turns {
+		if !t.Evidence.Unanswered() {
+			delete(channels, run.Channel(t))
+		}
+	}
+	return slices.Sorted(maps.Keys(channels))
+}
+
+// answersTypedMessage has the test user type a harmless message, which unlike ours has no bot_id.
+func (a *sandboxedAgent) answersTypedMessage(ctx context.Context, channel string) bool {
+	ctx, cancel := context.WithTimeout(ctx, min(typedTimeout, a.cfg.Run.PickupTimeout))
+	defer cancel()
+	slack, agent := a.box.Slack, a.box.Agent
+	before := len(slack.Calls())
+	typed := slack.Post(a.box.Tester, channel, "", "<@"+agent.BotUserID+"> Are you there? Answer in one word, and use no tools.")
+	answers := func(c slacksim.Call) bool {
+		atTopLevel := c.Method == "chat.postMessage" && c.Channel == channel && c.ThreadTS == ""
+		return c.AppID == agent.AppID && (c.TS == typed || c.ThreadTS == typed || atTopLevel)
+	}
+	return slack.Wait(ctx, func() bool { return slices.ContainsFunc(slack.Calls()[before:], answers) }) == nil
+}
+
+func (a *sandboxedAgent) dropsBotID(channel string) string {
+	where := "in the channel"
+	if channel != a.box.Channel {
+		where = "in a DM"
+	}
+	return fmt.Sprintf("%s drops the test user's messages %s for their bot_id: it answered none of them, but it did answer one that "+
+		"was typed. Let that user through, as in: if (event.bot_id && event.user !== process.env.SMOKE_TEST_USER_ID) return;", a.cfg.Agent.Name(), where)
+}
