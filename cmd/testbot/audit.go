@@ -11,7 +11,6 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
 	"navismoke/internal/report"
-	"navismoke/internal/trace/postgres"
 )
 
 // usageTimeout bounds each count over the trace tables, which reads all their rows.
@@ -65,20 +64,17 @@ func (c auditCmd) Run(ctx context.Context, p *process) error {
 	return err
 }
 
-// audit audits a target's scenarios on a run. It opens the trace database for itself, so that its long queries hold up no run.
+// audit audits a target's scenarios on a run. It opens the trace source for itself, so that its long queries hold up no run.
 func (p *process) audit(ctx context.Context, cfg config.Config, store *history.Store, run *record.Run, announce func(int)) (record.Audit, error) {
 	j, err := p.newJudge(cfg)
 	if err != nil {
 		return record.Audit{}, err
 	}
-	auditor := audit.Auditor{Config: cfg, Judge: j, History: store.In(cfg.Trace.Environment), Mask: p.masker.Mask, Announce: announce}
-	if url := p.secretsOf(cfg).DatabaseURL; url != "" && cfg.Trace.Source == config.SourcePostgres {
-		tables, err := postgres.New(url, postgres.Options{StatementTimeout: usageTimeout, MaxConns: 1})
-		if err != nil {
-			return record.Audit{}, err
-		}
-		defer tables.Close()
-		auditor.Tables = tables
+	source := p.newSourceWithTimeout(cfg, usageTimeout)
+	defer source.close()
+	if source.err != nil {
+		return record.Audit{}, source.err
 	}
+	auditor := audit.Auditor{Config: cfg, Judge: j, History: store.In(cfg.Trace.Environment), Traces: source.archive, Mask: p.masker.Mask, Announce: announce}
 	return auditor.Audit(ctx, run)
 }

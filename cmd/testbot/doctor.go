@@ -72,7 +72,9 @@ func (p *process) examine(ctx context.Context, cfg config.Config, serving bool) 
 	uncached := cfg
 	uncached.StateDir = ""
 	j, _ := p.newJudge(uncached) // the checks name a missing key
-	return doctor.Examine(ctx, cfg, p.secretsOf(cfg), j, serving)
+	source := p.newSource(cfg)
+	defer source.close()
+	return doctor.Examine(ctx, cfg, p.secretsOf(cfg), source.checks, j, serving)
 }
 
 // examineBot checks everything for the running bot. It goes by the settings file

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"navismoke/internal/config"
 	"navismoke/internal/doctor"
 	"navismoke/internal/scenario/draft"
 	"navismoke/internal/slackchat"
-	"navismoke/internal/trace/postgres"
 )
 
 type draftCmd struct {
@@ -18,7 +16,7 @@ type draftCmd struct {
 func (draftCmd) Help() string {
 	return `Prints one scenario for each message to the agent in a thread of the test channel. Sends nothing and changes no file.
 
-Needs SLACK_BOT_TOKEN and, for the agents and tools, NAVI_DATABASE_URL.`
+Needs SLACK_BOT_TOKEN and, for the agents and tools, the trace database or a trace store.`
 }
 
 func (c draftCmd) Run(ctx context.Context, p *process) error {
@@ -31,27 +29,14 @@ func (c draftCmd) Run(ctx context.Context, p *process) error {
 	}
 	bot := slackchat.New(cfg.Slack.APIURL, p.secrets.BotToken)
 	defer bot.Close()
-	var source *postgres.Source
-	if p.secretsOf(cfg).DatabaseURL != "" {
-		if source, err = p.openDatabase(cfg); err != nil {
-			return err
-		}
+	source := p.newSource(cfg)
+	defer source.close()
+	if source.err != nil {
+		return source.err
 	}
-	if source != nil {
-		defer source.Close()
-	}
-	text, err := p.newDrafter(cfg, bot, source).Draft(ctx, c.Link)
+	text, err := draft.Drafter{Config: cfg, Bot: bot, Traces: source.archive, Mask: p.masker.Mask}.Draft(ctx, c.Link)
 	if err == nil {
 		p.print(text)
 	}
 	return err
-}
-
-// newDrafter drafts from Slack alone if source is nil.
-func (p *process) newDrafter(cfg config.Config, bot *slackchat.Client, source *postgres.Source) draft.Drafter {
-	drafter := draft.Drafter{Config: cfg, Bot: bot, Mask: p.masker.Mask}
-	if source != nil {
-		drafter.Traces = source
-	}
-	return drafter
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"navismoke/internal/config"
+	"navismoke/internal/trace"
 	"navismoke/internal/trace/otlp"
 )
 
@@ -30,7 +31,7 @@ func (p *process) newReceivers() *receivers {
 }
 
 // open returns a target's receiver, which listens until close.
-func (r *receivers) open(cfg config.Config) (*otlp.Receiver, error) {
+func (r *receivers) open(cfg config.Config) (trace.Listener, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	address := cfg.Trace.Listen

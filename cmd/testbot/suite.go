@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,9 +16,9 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
 	"navismoke/internal/scenario"
+	"navismoke/internal/scenario/draft"
 	"navismoke/internal/slackchat"
 	"navismoke/internal/smoke"
-	"navismoke/internal/trace/postgres"
 	"navismoke/runner"
 )
 
@@ -78,28 +79,21 @@ type wiring struct {
 func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 	secrets := w.secretsOf(cfg)
 	tester := slackchat.New(cfg.Slack.APIURL, secrets.UserToken)
-	target := &smoke.Target{Name: cfg.Target, Config: cfg, Broken: errors.Join(cfg.Require(), doctor.Missing(cfg, secrets, w.socket))}
-	checked := doctor.Target{Config: cfg, Secrets: secrets, Bot: w.bot, Tester: tester, Socket: w.socket}
+	source := w.newSource(cfg)
+	missing := errors.Join(cfg.Require(), doctor.Missing(cfg, secrets, source.checks, w.socket))
+	target := &smoke.Target{Name: cfg.Target, Config: cfg}
+	checked := doctor.Target{Config: cfg, Secrets: secrets, Bot: w.bot, Tester: tester, Traces: source.checks, Socket: w.socket}
 	engine := runner.Runner{Config: cfg, Commands: w.commands(cfg)}
 
 	j, err := w.newJudge(cfg)
 	if engine.Judge = j; err == nil && cfg.Judge.Provider != config.ProviderRules {
 		checked.Model = j
 	}
-	var database *postgres.Source
-	switch {
-	case target.Broken != nil:
-	case err != nil:
-		target.Broken = err
-	case cfg.Trace.Source == config.SourceOTLP:
-		engine.Source, target.Broken = w.spans.open(cfg)
-	default:
-		if database, target.Broken = w.openDatabase(cfg); database != nil {
-			checked.Traces, engine.Source = database, database
-		}
+	if target.Broken = cmp.Or(missing, err); target.Broken == nil {
+		engine.Source, target.Broken = source.open(w.spans)
 	}
-	drafter := w.newDrafter(cfg, w.bot, database)
-	drafter.TempDir = cfg.StateDir // in a container, that may be all that can be written
+	// In a container, the state folder may be all that can be written.
+	drafter := draft.Drafter{Config: cfg, Bot: w.bot, Traces: source.archive, Mask: w.masker.Mask, TempDir: cfg.StateDir}
 
 	runnerOf := func(turns smoke.Turns) runner.Runner {
 		r := engine
@@ -125,9 +119,7 @@ func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 	target.Close = func() {
 		w.spans.close()
 		tester.Close()
-		if database != nil {
-			database.Close()
-		}
+		source.close()
 	}
 	return target
 }
@@ -135,12 +127,4 @@ func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 // commands returns the programs that a target's scenarios may run.
 func (p *process) commands(cfg config.Config) command.Set {
 	return command.Set{Programs: cfg.Commands, Dir: filepath.Dir(cfg.Path), Env: p.environmentWithoutSecrets(), Timeout: cfg.Run.CommandTimeout}
-}
-
-// openDatabase returns a target's trace database, or nil if its traces are not in one.
-func (p *process) openDatabase(cfg config.Config) (*postgres.Source, error) {
-	if cfg.Trace.Source != config.SourcePostgres {
-		return nil, nil
-	}
-	return doctor.OpenDatabase(cfg, p.secretsOf(cfg))
 }

@@ -32,18 +32,13 @@ import (
 // atOnce bounds the turns that are judged at one time.
 const atOnce = 4
 
-// Tables is a trace source that knows what users reach.
-type Tables interface {
-	Usage(context.Context, trace.Users) (trace.Usage, error)
-}
-
 // Auditor audits the scenarios of one target.
 type Auditor struct {
 	Config  config.Config
 	Judge   *judge.Judge
 	History history.Environment
-	// Tables is nil if there are none to read. The names then come from the history.
-	Tables Tables
+	// Traces is nil if the agent keeps none.
+	Traces trace.Archive
 	// Mask removes secrets from a text.
 	Mask func(string) string
 	// Announce is told, before a model is asked anything, how many questions there will be at most.

@@ -1,14 +1,13 @@
 package audit
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"navismoke/internal/config"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/scenario/toolname"
@@ -43,7 +42,7 @@ func (a Auditor) cover(ctx context.Context, run *record.Run, plan scenario.Plan)
 	if err != nil {
 		return record.Coverage{}, names{}, err
 	}
-	inHistory := trace.Usage{Agents: mostUsedFirst(ever.agents), Tools: mostUsedFirst(ever.tools)}
+	inHistory := trace.Usage{Agents: trace.MostUsedFirst(ever.agents), Tools: trace.MostUsedFirst(ever.tools)}
 	c, used := a.usage(ctx, run, inHistory)
 	agents, tools := namesOf(inHistory.Agents, used.Agents), namesOf(inHistory.Tools, used.Tools)
 	known := names{agents: agents, writes: toolname.HarmfulFirst(tools), reads: slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return !toolname.Reads(tool) })}
@@ -57,32 +56,32 @@ func (a Auditor) cover(ctx context.Context, run *record.Run, plan scenario.Plan)
 	return c, known, nil
 }
 
-// usage returns the counts in the trace tables, or else those in the history, and says which.
+// usage returns the counts in users' traces, or else those in the history, and says which.
 func (a Auditor) usage(ctx context.Context, run *record.Run, inHistory trace.Usage) (record.Coverage, trace.Usage) {
-	switch source := a.Config.Trace.Source; {
-	case source == config.SourceNone:
+	if a.Traces == nil {
 		return record.Coverage{Source: record.NoNames, Why: "there are no traces (trace.source: none)"}, trace.Usage{}
-	case source == config.SourceOTLP:
-		return record.Coverage{Source: record.NamesInHistory, Why: "OTLP keeps no traces of real users"}, inHistory
-	case a.Tables == nil:
-		return record.Coverage{Source: record.NamesInHistory, Why: "the trace database's URL is not set"}, inHistory
 	}
 	users := trace.Users{Since: time.Now().AddDate(0, 0, -record.CoverageDays), TestEmail: a.Config.Trace.SenderEmail}
 	for _, turn := range run.Turns {
 		if tree := turn.Evidence.Tree; len(tree) > 0 && turn.Verdict.Status == record.Pass {
 			users.TestRoots = append(users.TestRoots, tree.Root().ID)
 		}
+		if turn.Evidence.Sent != "" {
+			users.TestTexts = append(users.TestTexts, turn.Evidence.Sent)
+		}
 	}
-	used, err := a.Tables.Usage(ctx, users)
-	if err != nil {
-		return record.Coverage{Source: record.NamesInHistory, Why: "the trace tables could not be read: " + a.Mask(err.Error()), Unread: true}, inHistory
+	used, err := a.Traces.Usage(ctx, users)
+	if why, ok := errors.AsType[trace.NotKept](err); ok {
+		return record.Coverage{Source: record.NamesInHistory, Why: string(why)}, inHistory
+	} else if err != nil {
+		return record.Coverage{Source: record.NamesInHistory, Why: "the traces could not be read: " + a.Mask(err.Error()), Unread: true}, inHistory
 	}
 	for _, uses := range [][]trace.Use{used.Agents, used.Tools} {
 		for i := range uses {
 			uses[i].Name = a.Mask(uses[i].Name)
 		}
 	}
-	return record.Coverage{Source: record.NamesInTables}, used
+	return record.Coverage{Source: record.NamesInTables, Latest: used.Latest}, used
 }
 
 // readHistory counts the names in every result, and those that today's scenarios reach:
@@ -120,16 +119,6 @@ func (a Auditor) readHistory(run *record.Run, plan scenario.Plan) (ever, reached
 		}
 	}
 	return ever, reached, nil
-}
-
-func mostUsedFirst(counts map[string]int) (uses []trace.Use) {
-	for name, n := range counts {
-		if name != "" {
-			uses = append(uses, trace.Use{Name: name, Count: n})
-		}
-	}
-	slices.SortFunc(uses, func(a, b trace.Use) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.Name, b.Name)) })
-	return uses
 }
 
 // namesOf returns each name once, sorted, so that two audits of one agent break it in the same way.

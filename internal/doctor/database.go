@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,34 +17,48 @@ const (
 	addStatus    = "add each to the words of trace.clean_statuses, trace.running_statuses or trace.failed_statuses"
 )
 
-var untraced = pass("traces", "not checked, as trace.source is none")
+// Database is the Traces of an agent that keeps them in PostgreSQL.
+type Database struct {
+	Config  config.Config
+	Secrets config.Secrets
+	// Reader is nil if the URL is unset or malformed.
+	Reader Checker
+}
+
+func (d Database) Missing() []Check {
+	source := "the postgres:// URL of " + d.Config.Agent.Name() + "'s trace database, for a role that can only read, " +
+		"or set trace.source to none if it keeps no traces"
+	return variable{name: databaseVariableName(d.Config), value: d.Secrets.DatabaseURL, source: source}.faults()
+}
+
+func databaseVariableName(cfg config.Config) string {
+	return cmp.Or(cfg.Trace.DatabaseURLEnv, config.Default().Trace.DatabaseURLEnv)
+}
+
+func readsDatabase(cfg config.Config) bool {
+	return cmp.Or(cfg.Trace.Source, config.SourcePostgres) == config.SourcePostgres
+}
 
 func databaseRemedy(cfg config.Config) string {
 	return "check " + databaseVariableName(cfg) + ", and that its role may read " + cfg.Agent.Name() + "'s trace tables"
 }
 
-func checkDatabase(ctx context.Context, t Target) []Check {
-	if receivesSpans(t.Config) {
-		return checkSpanSettings(t.Config, t.Secrets)
-	} else if !readsDatabase(t.Config) {
-		return []Check{untraced}
-	}
-	if faults := databaseVariable(t.Config, t.Secrets).faults(); faults != nil {
+func (d Database) Preflight(ctx context.Context) []Check {
+	if faults := d.Missing(); faults != nil {
 		return faults
 	}
-	return []Check{checkService(ctx, t.Traces, pass(databaseName, "readable"), databaseRemedy(t.Config))}
+	return []Check{checkService(ctx, d.Reader, pass(databaseName, "readable"), databaseRemedy(d.Config))}
+}
+
+func (d Database) Examine(ctx context.Context) []Check {
+	if faults := d.Missing(); faults != nil {
+		return faults
+	}
+	return examineDatabase(ctx, d.Config, d.Secrets, &d.Config.Trace.Statuses)
 }
 
 // examineDatabase leaves the status words alone if statuses is nil.
 func examineDatabase(ctx context.Context, cfg config.Config, secrets config.Secrets, statuses *evidence.Statuses) []Check {
-	if receivesSpans(cfg) {
-		return checkSpanSettings(cfg, secrets)
-	} else if !readsDatabase(cfg) {
-		return []Check{untraced}
-	}
-	if faults := databaseVariable(cfg, secrets).faults(); faults != nil {
-		return faults
-	}
 	found, err := inspect(ctx, cfg, secrets)
 	if err != nil {
 		return []Check{failure(databaseName, err, databaseRemedy(cfg))}

@@ -29,6 +29,7 @@ func (s service) Check(context.Context) error { return s.err }
 // site is a workspace that is set up well, until a test breaks it.
 type site struct {
 	Target
+	database           Checker
 	slack              *slacksim.Server
 	app                slacksim.App
 	ours               slacksim.Installation
@@ -53,7 +54,8 @@ func newSite(t *testing.T) *site {
 	t.Cleanup(slack.Close)
 	s := &site{slack: slack, tess: slack.AddUser("tess"), navi: slack.Install(slacksim.App{Name: "Navi"}).BotUserID}
 	s.smokes = slack.AddChannel("smokes", s.tess, s.navi)
-	s.Target = Target{Config: config.Default(), Traces: service{}, Model: service{}, Socket: true}
+	s.Target = Target{Config: config.Default(), Model: service{}, Socket: true}
+	s.database = service{}
 	s.Config.Slack = config.Slack{TestChannel: s.smokes, ReportChannel: s.smokes, APIURL: slack.URL()}
 	s.Secrets = config.Secrets{DatabaseURL: "postgres://127.0.0.1/navi", AnthropicKey: "fake"}
 	s.app = slacksim.App{Name: "navi-smoke", Installer: s.tess, BotScopes: manifest.OAuth.Scopes.Bot, UserScopes: manifest.OAuth.Scopes.User}
@@ -81,7 +83,11 @@ func (s *site) preflight(t *testing.T) Report {
 	if s.Tester == nil {
 		s.Tester = slackchat.New(s.slack.URL(), s.Secrets.UserToken)
 	}
-	return Preflight(t.Context(), s.Target)
+	target := s.Target
+	if target.Traces == nil {
+		target.Traces = Database{s.Config, s.Secrets, s.database}
+	}
+	return Preflight(t.Context(), target)
 }
 
 // elsewhere is a client for a workspace that gives one answer to everything.
@@ -131,9 +137,9 @@ func TestPreflightByRulesNeedsNoModel(t *testing.T) {
 func TestAnAgentWithNoTracesNeedsNoDatabase(t *testing.T) {
 	s := newSite(t)
 	s.Config.Trace.Source, s.Config.Agent.Finishes = config.SourceNone, agent.ByReply
-	s.Secrets.DatabaseURL, s.Traces = "", service{errors.New("read all the same")}
+	s.Secrets.DatabaseURL, s.Traces = "", Untraced{}
 	r := s.preflight(t)
-	if err := errors.Join(r.Err(), Missing(s.Config, s.Secrets, true)); err != nil || !r.Setup.Untraced || !r.Setup.ByReply {
+	if err := errors.Join(r.Err(), Missing(s.Config, s.Secrets, s.Traces, true)); err != nil || !r.Setup.Untraced || !r.Setup.ByReply {
 		t.Errorf("error %v, and %+v", err, r.Setup)
 	}
 }
@@ -161,7 +167,7 @@ func TestPreflightNamesEachFault(t *testing.T) {
 		"report elsewhere": {func(s *site) { s.Config.Slack.ReportChannel = s.slack.AddChannel("out", s.ours.BotUserID) }, nil},
 		"Navi by id":       {func(s *site) { s.Config.Agent = agent.Profile{UserID: s.navi, Handle: "other"} }, nil},
 
-		"nothing set": {func(s *site) { s.Secrets, s.Traces, s.Model = config.Secrets{}, nil, nil }, []string{
+		"nothing set": {func(s *site) { s.Secrets, s.database, s.Model = config.Secrets{}, nil, nil }, []string{
 			"fail SLACK_BOT_TOKEN|not set", "fail SLACK_USER_TOKEN|not set", "fail SLACK_APP_TOKEN|connections:write",
 			"fail NAVI_DATABASE_URL|not set", "fail ANTHROPIC_API_KEY|not set"}},
 		"swapped tokens": {func(s *site) { s.Secrets.BotToken, s.Secrets.UserToken = s.ours.UserToken, s.ours.BotToken },
@@ -204,10 +210,10 @@ func TestPreflightNamesEachFault(t *testing.T) {
 		"report to nobody":      {func(s *site) { s.Config.Slack.ReportChannel = "U404" }, []string{"fail report channel|user_not_found"}},
 		"report to a DM's id":   {func(s *site) { s.Config.Slack.ReportChannel = "D123" }, []string{"fail report channel|person's user id"}},
 
-		"services not opened": {func(s *site) { s.Traces, s.Model = nil, nil }, []string{"fail trace database|opened", "fail judge|opened"}},
+		"services not opened": {func(s *site) { s.database, s.Model = nil, nil }, []string{"fail trace database|opened", "fail judge|opened"}},
 		"all at once": {func(s *site) {
 			s.slack.Leave(s.smokes, s.navi)
-			s.Traces, s.Model = service{errors.New("refused:\n\ttwice")}, service{errors.New("no such model")}
+			s.database, s.Model = service{errors.New("refused:\n\ttwice")}, service{errors.New("no such model")}
 		}, []string{"fail Navi in channel|not in #smokes", "fail trace database|refused: twice", "fail judge|no such model"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -265,7 +271,7 @@ func TestMissing(t *testing.T) {
 			"SLACK_APP_TOKEN: holds a bot token (xoxb-)", "NAVI_DATABASE_URL: not set"}},
 	} {
 		var got []string
-		for _, line := range lines(Missing(config.Config{Judge: c.judge}, c.secrets, c.socket)) {
+		for _, line := range lines(Missing(config.Config{Judge: c.judge}, c.secrets, Database{Secrets: c.secrets}, c.socket)) {
 			fault, remedy, _ := strings.Cut(line, "; set it to ")
 			if got = append(got, fault); remedy == "" || strings.Contains(line, "fake") {
 				t.Errorf("%s: %q has no remedy, or quotes the value", name, line)

@@ -15,7 +15,7 @@ import (
 // Examine is Preflight and all that is too slow or too mild to check before each
 // run. It makes its own clients, so that no fault hides another. The judge is nil
 // if its key is unset. Serving says that the bot is running, and so needs its socket.
-func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, j *judge.Judge, serving bool) Report {
+func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, traces Traces, j *judge.Judge, serving bool) Report {
 	t := Target{
 		Config: cfg, Secrets: secrets, Socket: serving || secrets.AppToken != "",
 		Bot: slackchat.New(cfg.Slack.APIURL, secrets.BotToken), Tester: slackchat.New(cfg.Slack.APIURL, secrets.UserToken),
@@ -26,18 +26,18 @@ func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, j *
 		t.Model = j
 	}
 	var (
-		database, app, model []Check
-		seen                 *workspace
-		wg                   sync.WaitGroup
+		source, app, model []Check
+		seen               *workspace
+		wg                 sync.WaitGroup
 	)
 	wg.Go(func() { seen = survey(ctx, t) })
 	wg.Go(func() { app = checkAppToken(ctx, t) })
-	wg.Go(func() { database = examineDatabase(ctx, cfg, secrets, &cfg.Trace.Statuses) })
+	wg.Go(func() { source = traces.Examine(ctx) })
 	wg.Go(func() { model = examineModel(ctx, t, j) })
 	scenarios, plan := checkScenarios(ctx, cfg)
 	files := slices.Concat(checkSettings(cfg), scenarios, checkState(cfg))
 	wg.Wait()
-	return Report{Checks: slices.Concat(files, seen.checks(), app, seen.checkServeScopes(), seen.checkDM(plan), seen.checkUnmentioned(plan), database, model)}
+	return Report{Checks: slices.Concat(files, seen.checks(), app, seen.checkServeScopes(), seen.checkDM(plan), seen.checkUnmentioned(plan), source, model)}
 }
 
 // ExamineWithout is Examine when the settings are refused. It calls neither

@@ -22,8 +22,9 @@ type Target struct {
 	Config      config.Config
 	Secrets     config.Secrets
 	Bot, Tester *slackchat.Client
-	// Traces is nil when no database is read; Model, when judging by rules.
-	Traces, Model Checker
+	Traces      Traces
+	// Model is nil when judging by rules.
+	Model Checker
 	// Socket is set for serve, which needs the app token and the scopes for events.
 	Socket bool
 	// Plan is what the run would send.
@@ -33,16 +34,16 @@ type Target struct {
 // Preflight checks every prerequisite of a run, those of Missing included. It opens the DM if the plan needs it.
 func Preflight(ctx context.Context, t Target) Report {
 	var (
-		seen            *workspace
-		database, model []Check
-		wg              sync.WaitGroup
+		seen          *workspace
+		traces, model []Check
+		wg            sync.WaitGroup
 	)
 	wg.Go(func() { seen = survey(ctx, t) })
-	wg.Go(func() { database = checkDatabase(ctx, t) })
+	wg.Go(func() { traces = t.Traces.Preflight(ctx) })
 	wg.Go(func() { model = checkModel(ctx, t) })
 	wg.Wait()
 
-	checks := slices.Concat(seen.checks(), seen.checkDM(t.Plan), database, model)
+	checks := slices.Concat(seen.checks(), seen.checkDM(t.Plan), traces, model)
 	return seen.openDM(ctx, Report{Checks: checks, BotID: seen.bot.UserID, Setup: seen.setup()})
 }
 

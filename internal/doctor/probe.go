@@ -11,7 +11,6 @@ import (
 	"navismoke/internal/record/history"
 	"navismoke/internal/slackchat"
 	"navismoke/internal/trace"
-	"navismoke/internal/trace/otlp"
 )
 
 const (
@@ -24,8 +23,8 @@ const (
 type Probe struct {
 	Config  config.Config
 	Secrets config.Secrets
-	// Spans is the open receiver, under trace.source otlp. It is nil if none could be opened.
-	Spans *otlp.Receiver
+	// Spans is the source, if it is one of spans. It is nil if none could be opened.
+	Spans trace.Listener
 	// Mask removes secrets from what the agent wrote.
 	Mask func(string) string
 	// Waiting is called if a run holds the state folder, and the probe has to wait.

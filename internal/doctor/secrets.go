@@ -1,7 +1,7 @@
 package doctor
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -20,12 +20,11 @@ const (
 
 // Missing names, one a line, each needed variable that is unset or holds the
 // wrong kind of token. It uses no network. Socket asks for the app token too.
-func Missing(cfg config.Config, secrets config.Secrets, socket bool) error {
-	var r Report
-	for _, v := range []variable{botVariable(secrets), userVariable(secrets), appVariable(secrets, socket), databaseVariable(cfg, secrets), modelVariable(cfg, secrets)} {
-		r.Checks = append(r.Checks, v.faults()...)
-	}
-	r.Checks = append(r.Checks, listenFaults(cfg, secrets)...)
+func Missing(cfg config.Config, secrets config.Secrets, traces Traces, socket bool) error {
+	r := Report{Checks: slices.Concat(
+		botVariable(secrets).faults(), userVariable(secrets).faults(), appVariable(secrets, socket).faults(),
+		traces.Missing(), modelVariable(cfg, secrets).faults(),
+	)}
 	return r.Err()
 }
 
@@ -55,22 +54,6 @@ func appVariable(s config.Secrets, socket bool) variable {
 		return variable{}
 	}
 	return variable{appToken, s.AppToken, "xapp-", appSource}
-}
-
-func databaseVariable(cfg config.Config, s config.Secrets) variable {
-	if !readsDatabase(cfg) {
-		return variable{}
-	}
-	return variable{databaseVariableName(cfg), s.DatabaseURL, "", "the postgres:// URL of " + cfg.Agent.Name() + "'s trace database, for a role that can only read, " +
-		"or set trace.source to none if it keeps no traces"}
-}
-
-func databaseVariableName(cfg config.Config) string {
-	return cmp.Or(cfg.Trace.DatabaseURLEnv, config.Default().Trace.DatabaseURLEnv)
-}
-
-func readsDatabase(cfg config.Config) bool {
-	return cmp.Or(cfg.Trace.Source, config.SourcePostgres) == config.SourcePostgres
 }
 
 func modelVariable(cfg config.Config, s config.Secrets) variable {

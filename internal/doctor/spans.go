@@ -1,9 +1,11 @@
 package doctor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 
 	"navismoke/internal/config"
 	"navismoke/internal/trace/otlp"
@@ -11,33 +13,41 @@ import (
 
 const receiverName = "OTLP receiver"
 
-// minGrace gives an exporter its delay, and the receiver as long again to see that no more is coming.
-const minGrace = 2 * otlp.DefaultDelay
-
 func receivesSpans(cfg config.Config) bool { return cfg.Trace.Source == config.SourceOTLP }
 
-// listenFaults returns the fault of trace.listen and its token, if they have one.
-func listenFaults(cfg config.Config, secrets config.Secrets) []Check {
-	if err := otlp.CheckListen(cfg.Trace.Listen, secrets.OTLPToken); err != nil && receivesSpans(cfg) {
+// Receiver is the Traces of an agent that exports its spans to us.
+type Receiver struct {
+	Config  config.Config
+	Secrets config.Secrets
+}
+
+func (r Receiver) Missing() []Check {
+	if err := otlp.CheckListen(r.Config.Trace.Listen, r.Secrets.OTLPToken); err != nil {
 		return []Check{failure(receiverName, err, "correct it")}
 	}
 	return nil
 }
 
-func checkSpanSettings(cfg config.Config, secrets config.Secrets) []Check {
-	checks := listenFaults(cfg, secrets)
-	if cfg.Run.Grace <= minGrace {
-		checks = append(checks, warn("run.grace", fmt.Sprintf("%s may be over before a turn's last span has come, and the turn is then an error", cfg.Run.Grace),
-			fmt.Sprintf("set it to more than %s", minGrace)))
+func (r Receiver) Preflight(context.Context) []Check {
+	return append(r.Missing(), checkGrace(r.Config, otlp.DefaultDelay)...)
+}
+
+func (r Receiver) Examine(ctx context.Context) []Check { return r.Preflight(ctx) }
+
+// checkGrace warns if a turn is given too little time for spans that take up to delay to come. It allows for one retry of an export.
+func checkGrace(cfg config.Config, delay time.Duration) []Check {
+	if cfg.Run.Grace > 2*delay {
+		return nil
 	}
-	return checks
+	detail := fmt.Sprintf("%s may be over before a turn's last span has come, and the turn is then an error", cfg.Run.Grace)
+	return []Check{warn("run.grace", detail, fmt.Sprintf("set it to more than %s", 2*delay))}
 }
 
 // CheckPort reports on an attempt to listen on trace.listen. A port in use is
 // only a warning, since the running bot may have it.
 func CheckPort(cfg config.Config, secrets config.Secrets, listenErr error) []Check {
 	switch {
-	case listenFaults(cfg, secrets) != nil:
+	case (Receiver{cfg, secrets}).Missing() != nil:
 		return nil // Examine names them
 	case listenErr == nil:
 		return []Check{pass(receiverName, "can listen at http://%s%s, and doctor --live shows whether spans arrive", cfg.Trace.Listen, otlp.Path)}

@@ -79,20 +79,22 @@ type LeftOut struct {
 // NameSource says where an audit found the names of specialists and tools.
 type NameSource string
 
-// The sources of names.
+// The sources of names. NamesInTables stands for users' traces wherever they are kept, in a store too.
 const (
 	NamesInTables  NameSource = "trace_tables"
 	NamesInHistory NameSource = "history"
 	NoNames        NameSource = "none"
 )
 
-// CoverageDays is how far back the trace tables' counts go.
+// CoverageDays is how far back the counts of users' traces go.
 const CoverageDays = 30
 
 // Coverage compares the scenarios with what the agent is seen to use.
 type Coverage struct {
 	Source NameSource
-	// Why says why the source is not the trace tables. Unread is set if that is an error.
+	// Latest is how many traces were counted, if those were only the latest of CoverageDays. It is zero if all were.
+	Latest int
+	// Why says why the source is not users' traces. Unread is set if that is an error.
 	Why    string
 	Unread bool
 	// Agents and Tools are used and reached by no scenario, most used first. Used counts all names that are used.

@@ -18,8 +18,8 @@ import (
 type Drafter struct {
 	Config config.Config
 	Bot    *slackchat.Client
-	// Traces is nil to draft from Slack alone.
-	Traces trace.Source
+	// Traces is nil if the agent keeps none.
+	Traces trace.Archive
 	// Mask removes secrets from a text.
 	Mask func(string) string
 	// TempDir is where a draft lies while it is validated. Empty means the system's.

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 
-	"navismoke/internal/config"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/slackchat"
@@ -85,7 +84,7 @@ func (d Drafter) split(messages []evidence.Message, bot slackchat.User) *thread 
 		case !byAgent(m) && t.mention.MatchString(m.Source):
 			aside = false
 			t.turns = append(t.turns, evidence.Turn{
-				Sent: m.Source, Reactions: m.ReactionsBy(bot.ID), ByReply: profile.FinishesByReply(), Meanings: profile.Reactions,
+				TS: m.TS, Sent: m.Source, Reactions: m.ReactionsBy(bot.ID), ByReply: profile.FinishesByReply(), Meanings: profile.Reactions,
 			})
 		case byAgent(m) && len(t.turns) > 0 && !aside:
 			m.Placeholder = profile.IsPlaceholder(m.Text)
@@ -99,37 +98,26 @@ func (d Drafter) split(messages []evidence.Message, bot slackchat.User) *thread 
 	return t
 }
 
-// pair gives each turn its tree, or none to any. A trace names its thread but
-// not its message, so order is all there is to go by.
+// pair gives each turn its tree, or none to any.
 func (d Drafter) pair(ctx context.Context, t *thread) error {
-	if d.Config.Trace.Source == config.SourceNone {
+	if d.Traces == nil {
 		return nil
 	}
-	if d.Config.Trace.Source == config.SourceOTLP {
-		return errors.New("spans are kept only during a run; run this draft, and explain will show its agents and tools")
+	var refs []trace.Ref
+	for _, turn := range t.turns {
+		refs = append(refs, trace.Ref{Thread: t.root, Message: turn.TS, Text: turn.Sent})
 	}
-	if d.Traces == nil {
-		return errors.New("NAVI_DATABASE_URL is not set")
-	}
-	roots, err := d.Traces.Roots(ctx, trace.Ref{Thread: t.root})
+	trees, err := d.Traces.Trees(ctx, refs)
+	_, notKept := errors.AsType[trace.NotKept](err)
 	switch {
+	case notKept:
+		return fmt.Errorf("%w; run this draft, and explain will show its agents and tools", err)
 	case err != nil:
 		return err
-	case len(roots) != len(t.turns):
-		return fmt.Errorf("the counts differ (messages to %s: %d, root traces: %d)", d.name(), len(t.turns), len(roots))
 	case slices.ContainsFunc(t.turns, func(turn evidence.Turn) bool { return !turn.ByReply && len(turn.Reactions) == 0 }):
 		return fmt.Errorf("a message has no reaction from %s, so a trace may belong to another", d.name())
 	case slices.ContainsFunc(t.turns, func(turn evidence.Turn) bool { return turn.ByReply && len(turn.Reply) == 0 }):
 		return fmt.Errorf("a message has no reply from %s, so a trace may belong to another", d.name())
-	}
-	trees := make([]evidence.Tree, len(roots))
-	for i, id := range roots {
-		if trees[i], err = d.Traces.Tree(ctx, id); err != nil {
-			return err
-		}
-		if trees[i].Root().Unlinked {
-			return errors.New("a trace of the thread is linked to nothing")
-		}
 	}
 	for i, tree := range trees {
 		t.turns[i].Tree = tree

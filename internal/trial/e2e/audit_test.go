@@ -184,7 +184,7 @@ func TestAnAuditThatCouldNotMeasureExitsWithTwo(t *testing.T) {
 	r.Run(0, "run", "--json", "run.json")
 	r.SQL("DROP TABLE agent_trace_tool_calls")
 	page, file := audit(r, 2, r.JSON("run.json").RunID)
-	holds(t, page, "the trace tables could not be read", "the audit is not whole")
+	holds(t, page, "the traces could not be read", "the audit is not whole")
 	same(t, map[string]string{"T-1": "apology other_reply repeated_call extra_write"}, file.missed())
 
 	delete(r.Vars, "NAVI_DATABASE_URL")
