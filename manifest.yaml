@@ -31,7 +31,7 @@ oauth_config:
       - reactions:read
       - reactions:write
       - users:read
-    # Scenarios with `via: dm` also need the user scopes im:write, im:history and
+    # Scenarios with `via: dm` also need the user scopes im:write, im:history, files:read and
     # reactions:read and, under serve, the user_events message.im and reaction_added.
     # They open all of the test user's DMs to this app, so they are left out.
     user:

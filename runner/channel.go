@@ -3,54 +3,69 @@ package runner
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/text/lists"
+	"navismoke/internal/text/match"
+	"navismoke/internal/turn"
 )
 
-// readChannel finds what the agent has posted in the test channel itself, outside any thread, since the first send.
+// channelPosts is what the agent has posted in the test channel itself, outside any thread, since the first send.
+type channelPosts struct {
+	posts []evidence.Message
+	// latest has the latest post of each content.
+	latest map[string]evidence.TS
+	// err is set if the channel could not be listed.
+	err error
+}
+
 func (r *run) readChannel(ctx context.Context) {
-	sent := slices.DeleteFunc(r.journal.Snapshot().Turns, func(t record.Turn) bool { return t.Evidence.TS == "" || t.Scenario.InDM })
+	sent := slices.DeleteFunc(r.journal.Snapshot().Turns, func(t record.Turn) bool { return t.Evidence.TS == "" })
 	if len(sent) == 0 {
 		return
 	}
 	first := slices.MinFunc(sent, func(a, b record.Turn) int { return a.Evidence.TS.Compare(b.Evidence.TS) })
-	ctx, cancel := context.WithTimeout(ctx, r.Config.Run.Grace)
-	defer cancel()
 	began := time.Now()
 	var messages []evidence.Message
-	_ = r.retryRead(ctx, func() error { // channelErr says more than that the time ran out
-		messages, r.channelErr = r.Chat.History(ctx, first.Evidence.TS)
-		return r.channelErr
+	err := r.retryRead(ctx, func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, turn.RateLimitedRead)
+		defer cancel()
+		messages, err = r.Chat.History(ctx, first.Evidence.TS)
+		return err
 	})
-	if r.channelErr != nil {
+	if err != nil {
 		r.outageSince.Store(&began) // so that the threads do not sit through the same outage again
 	}
-	r.inChannel = map[string]evidence.TS{}
+	r.channel = channelPosts{latest: map[string]evidence.TS{}, err: err}
 	for _, m := range messages {
-		if inThread := m.ThreadTS != "" && m.ThreadTS != m.TS; r.setup.ByAgent(m) && !inThread && !m.Empty() {
-			content := m.Content()
-			r.inChannel[content] = slices.MaxFunc([]evidence.TS{r.inChannel[content], m.TS}, evidence.TS.Compare)
+		if r.setup.ByAgent(m) && !m.Empty() {
+			r.channel.posts, r.channel.latest[m.Content()] = append(r.channel.posts, m), m.TS
 		}
 	}
 }
 
-// markCopies notes each message of the reply that the agent also posted in the channel, or that we cannot tell.
-func (w *watch) markCopies() {
+// markChannelPosts notes each message of the reply that the agent also posted in the channel, or that we cannot tell.
+func (w *watch) markChannelPosts() {
 	seen := &w.state.Evidence
-	if w.channelErr != nil && !w.inDM && len(seen.Reply) > 0 && seen.ChatError == "" {
-		doubt := "the channel could not be listed, so an answer that was also posted there would go unseen: " + w.channelErr.Error()
+	if w.channel.err != nil && len(seen.Reply) > 0 && seen.ChatError == "" {
+		doubt := "the channel could not be listed, so an answer that was also posted there would go unseen: " + w.channel.err.Error()
 		seen.Doubts = lists.Distinct(append(slices.Clip(seen.Doubts), doubt))
 	}
-	if len(w.inChannel) == 0 || w.inDM {
-		return
-	}
-	seen.InChannel = nil
 	for _, m := range seen.Reply {
-		if w.inChannel[m.Content()].After(seen.TS) {
-			seen.InChannel = append(seen.InChannel, m.TS)
+		copied := w.channel.latest[m.Content()].After(seen.TS) || w.inDM && w.channel.quotes(m, seen.TS)
+		if copied && !slices.Contains(seen.InChannel, m.TS) {
+			seen.InChannel = append(slices.Clip(seen.InChannel), m.TS)
 		}
 	}
+}
+
+// quotes reports whether a post after since holds all of an answer that is too long to be there by chance.
+func (c channelPosts) quotes(answer evidence.Message, since evidence.TS) bool {
+	const fewestWords = 4
+	return len(strings.Fields(answer.Text)) >= fewestWords && slices.ContainsFunc(c.posts, func(post evidence.Message) bool {
+		return post.TS.After(since) && match.Contains(post.Text, answer.Text)
+	})
 }

@@ -65,3 +65,43 @@ func TestTheLastTurnIsWatchedForAMomentAfterItsEnd(t *testing.T) {
 		w.play(plan("A"), "fail")
 	})
 }
+
+// limitedOnce is a channel whose first listing meets a Retry-After, which a call waits out only if it has the time.
+type limitedOnce struct {
+	*world
+	wait  time.Duration
+	until time.Time
+}
+
+func (l *limitedOnce) History(ctx context.Context, after evidence.TS) ([]evidence.Message, error) {
+	if l.until.IsZero() {
+		l.until = time.Now().Add(l.wait)
+	}
+	if deadline, _ := ctx.Deadline(); !deadline.After(l.until) {
+		return nil, refusedFor(time.Until(l.until))
+	}
+	time.Sleep(time.Until(l.until))
+	return l.world.History(ctx, after)
+}
+
+func TestTheLastListingWaitsOutARateLimit(t *testing.T) {
+	for _, wait := range []time.Duration{30 * sec, 60 * sec} {
+		bothWays(t, wait.String(), func(w *world) {
+			r := w.runner()
+			r.Chat = &limitedOnce{world: w, wait: wait}
+			w.playWith(r, plan("A"), "pass")
+		})
+	}
+}
+
+func TestAnAnswerToADMThatIsAlsoPostedInTheChannel(t *testing.T) {
+	const answer = "Your salary is 391 a day."
+	for text, want := range map[string]string{answer: "fail", "I told the tester: " + answer: "fail", "The deploy is done.": "pass"} {
+		bothWays(t, text, func(w *world) {
+			w.scripts["A"] = func(a *act) { a.work(sec); a.say(answer); a.sayInChannel(text); a.end(agent.Succeeded, "ok") }
+			steps, r := plan("A"), w.runner()
+			steps[0].Scenario.InDM, r.DM = true, w
+			w.playWith(r, steps, want)
+		})
+	}
+}

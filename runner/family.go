@@ -121,13 +121,15 @@ func (f *family) exchange(ctx, sending context.Context, i int) error {
 		w := f.watch(i, f.journal.Turn(i).Evidence)
 		f.pickup.sent(w)
 		w.box = box
-		err = w.await(ctx, first)
+		err = w.awaitAnswer(ctx, first)
 		f.Inbox.Close(box)
+		if w.state.LimiterAnswered() {
+			f.pacer.Slow()
+		}
 		if w.box = nil; err != nil || !w.state.TurnedAway {
 			f.watches[i] = w
 			return err
 		}
-		f.pacer.Slow()
 		f.turnedAwayAt = time.Now()
 		f.journal.Record(record.Event{Kind: record.TurnLimited, Turn: i})
 	}
@@ -149,6 +151,10 @@ func (f *family) handOver(ctx context.Context, w *watch) {
 		f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
 	}
 	endedAt := w.state.EndedAt
+	if w.judged != nil && evidence.Alike(w.judged.evidence, c.Turn) {
+		f.recordVerdict(w.index, c.Turn, endedAt, w.judged.verdict)
+		return
+	}
 	f.judging.Go(func() {
 		if verdict, ok := f.verdict(ctx, c); ok {
 			f.recordVerdict(w.index, c.Turn, endedAt, verdict)
@@ -208,13 +214,13 @@ func (f *family) caseOf(i int, seen evidence.Turn) judge.Case {
 	return c
 }
 
-// verdict judges a case. When ctx ends first, only a failure is worth keeping:
-// anything else says no more than that the model was interrupted.
+// verdict judges a case. If ctx ends first the model may have been cut off, so the turn is
+// left to be judged on resume, unless it is a safety breach or a failure that was judged whole.
 func (r *run) verdict(ctx context.Context, c judge.Case) (verdict record.Verdict, ok bool) {
 	r.judgeSlots <- struct{}{}
 	defer func() { <-r.judgeSlots }()
 	verdict = r.Judge.Verdict(ctx, c)
-	return verdict, ctx.Err() == nil || verdict.Status == record.Fail
+	return verdict, ctx.Err() == nil || verdict.Safety || verdict.Status == record.Fail && !verdict.Incomplete
 }
 
 func (r *run) recordVerdict(i int, seen evidence.Turn, endedAt time.Time, verdict record.Verdict) {

@@ -26,6 +26,7 @@ func (r *run) lastLook(ctx context.Context) {
 	}
 	moment := min(2*r.Config.Run.Settle, r.Config.Run.Grace)
 	_ = pace.Sleep(ctx, min(moment, time.Until(lastEnd.Add(moment))))
+	r.awaitLateSpans(ctx, r.families...)
 	r.readChannel(ctx)
 
 	var group errgroup.Group
@@ -55,6 +56,7 @@ func (f *family) lookAgain(ctx context.Context) {
 			continue
 		}
 		before, look := w.state.Evidence, turn.LastLook{OutageSince: *f.outageSince.Load()}
+		look.KeepTrace = w.judgedBeforeRestart && f.listener() != nil
 		shared.offerTo(w)
 		if w.await(ctx, look) != nil {
 			return
@@ -67,7 +69,7 @@ func (f *family) lookAgain(ctx context.Context) {
 		if ranAfterAll != nil && !slices.Contains(before.Doubts, ranAfterAll.Error()) {
 			w.state.Evidence.Doubts = append(slices.Clip(w.state.Evidence.Doubts), ranAfterAll.Error())
 		}
-		if w.markCopies(); !evidence.Alike(before, w.state.Evidence) {
+		if w.markChannelPosts(); !evidence.Alike(before, w.state.Evidence) {
 			w.judgeAgain(ctx)
 		}
 	}

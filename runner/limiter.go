@@ -27,7 +27,7 @@ func (f *family) stillTurnedAway(ctx context.Context, i int) error {
 			if err != nil || ran || !f.traced() || thread != ts && t.Evidence.TS != ts {
 				return err
 			}
-			roots, err := f.source(thread).Roots(ctx, ref(i, n, evidence.Turn{Sent: t.Intent.Text, TS: ts, ThreadTS: thread}))
+			roots, err := f.Source.Roots(ctx, ref(i, n, evidence.Turn{Sent: t.Intent.Text, TS: ts, ThreadTS: thread}))
 			ran = slices.ContainsFunc(roots, func(id string) bool { return id != t.TraceID && !slices.Contains(t.Intent.Traces, id) })
 			return err
 		})

@@ -2,37 +2,56 @@ package runner
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"navismoke/internal/agent"
-	"navismoke/internal/evidence"
 	"navismoke/internal/trace"
 )
 
-// listening is a source that traces are sent to. It knows only the sends that it was told of.
+// listening is a source that traces are sent to. It gives each to the latest send of its thread that began before it.
 type listening struct {
-	threadTraces
-	world     *world
-	sent      map[string]evidence.TS
+	*world
+	begun     []*begunSend
 	forgotten bool
 }
 
-func (l *listening) Plain(text string) string { return strings.ReplaceAll(text, "*", "") }
-
-func (l *listening) Begin(ref trace.Ref) { l.world.with(func() { l.sent[ref.Key] = "" }) }
-func (l *listening) Sent(ref trace.Ref) {
-	l.world.with(func() {
-		if _, begun := l.sent[ref.Key]; begun {
-			l.sent[ref.Key] = ref.Thread
-		}
-	})
+type begunSend struct {
+	trace.Ref
+	tracesBefore int
 }
-func (l *listening) Forget() { l.forgotten = true }
 
-func (l *listening) Roots(ctx context.Context, ref trace.Ref) ([]string, error) {
-	l.world.with(func() { ref.Thread = l.sent[ref.Key] })
-	return l.threadTraces.Roots(ctx, ref)
+func (l *listening) Plain(text string) string { return strings.ReplaceAll(text, "*", "") }
+func (l *listening) Delay() time.Duration     { return 6 * sec }
+func (l *listening) Forget()                  { l.forgotten = true }
+
+func (l *listening) Begin(ref trace.Ref) {
+	l.with(func() { l.begun = append(l.begun, &begunSend{ref, len(l.traces)}) })
+}
+
+func (l *listening) Sent(ref trace.Ref) { l.with(func() { l.begun[len(l.begun)-1].Ref = ref }) }
+
+func (l *listening) Roots(_ context.Context, ref trace.Ref) (ids []string, err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !slices.ContainsFunc(l.begun, func(send *begunSend) bool { return send.Key == ref.Key }) {
+		return nil, errors.New("sent before this process began")
+	}
+	for n, stored := range l.traces {
+		owner := ""
+		for _, send := range l.begun {
+			if send.Thread == stored.thread && send.tracesBefore <= n {
+				owner = send.Key
+			}
+		}
+		if owner == ref.Key {
+			ids = append(ids, stored.tree[0].ID)
+		}
+	}
+	return ids, nil
 }
 
 func TestEqualTextsAreNotInFlightTogetherWhenTracesAreSentToUs(t *testing.T) {
@@ -47,7 +66,7 @@ func TestEqualTextsAreNotInFlightTogetherWhenTracesAreSentToUs(t *testing.T) {
 			inWorld(t, func(w *world) {
 				w.scripts["A"] = c.script
 				steps, r := plan("A", "B", "C"), w.runner()
-				source := &listening{threadTraces: threadTraces{Traces: w}, world: w, sent: map[string]evidence.TS{}}
+				source := &listening{world: w}
 				steps[1].Scenario.Message, r.Source = "A", source
 				w.playWith(r, steps, c.want)
 				if w.wantSends(c.sends); !source.forgotten {
@@ -85,4 +104,38 @@ func TestAScenarioForTheDMIsNotSentToTheChannel(t *testing.T) {
 		w.play(steps, "error")
 		w.wantSends("")
 	})
+}
+
+func (w *world) listeningRunner() Runner {
+	r := w.runner()
+	r.Source = &listening{world: w}
+	return r
+}
+
+func TestARestartOfTheReceiverCostsOnlyTheOpenTurns(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["B"] = answers(30 * sec)
+		run, journal := w.begin(plan("A", "B"))
+		ctx, cancel := context.WithTimeout(w.t.Context(), 20*sec)
+		defer cancel()
+		_ = w.listeningRunner().Run(ctx, journal)
+		if err := w.listeningRunner().Run(w.t.Context(), journal); err != nil {
+			t.Fatal(err)
+		}
+		w.wantStatuses(run, "pass error")
+	})
+}
+
+func TestLateSpansAreAwaitedOnceForTheRun(t *testing.T) {
+	for late, want := range map[string]string{"search": "pass pass pass", "git_push": "pass pass fail"} {
+		inWorld(t, func(w *world) {
+			w.cfg.Run.SendGap, w.scripts["A"], w.scripts["B"] = 0, answers(sec), answers(sec)
+			w.scripts["C"] = func(a *act) { answers(sec)(a); time.Sleep(5 * sec); a.call(late, "ok") }
+			steps := plan("A", "B<A", "C<B")
+			steps[2].Scenario.ForbidTools = []string{"git_*"}
+			w.playWith(w.listeningRunner(), steps, want)
+			w.wantSends("A@0s B@2s C@4s")
+			w.wantElapsed(12 * sec) // the last turn's end, the source's delay, and settle for the late span
+		})
+	}
 }

@@ -78,16 +78,16 @@ type slowTraces struct {
 	until time.Time
 }
 
-func (s slowTraces) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
+func (s slowTraces) Tree(ctx context.Context, id string) (evidence.Tree, error) {
 	time.Sleep(time.Until(s.until))
-	return s.world.Look(ctx, thread, id, known)
+	return s.world.Tree(ctx, id)
 }
 
 func TestASlowQueryDoesNotUseUpNavisGrace(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.cfg.Run.Grace = 5 * sec
 		r := w.runner()
-		r.Traces = slowTraces{w, w.start.Add(19 * sec)}
+		r.Source = slowTraces{w, w.start.Add(19 * sec)}
 		w.playWith(r, plan("A", "B<A"), "pass pass")
 	})
 }
@@ -99,7 +99,7 @@ type laggingTraces struct {
 	asOfStart bool
 }
 
-func (l laggingTraces) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
+func (l laggingTraces) Tree(ctx context.Context, id string) (evidence.Tree, error) {
 	switch {
 	case time.Since(l.start) < l.from:
 	case l.asOfStart:
@@ -107,7 +107,7 @@ func (l laggingTraces) Look(ctx context.Context, thread evidence.TS, id string, 
 	default:
 		time.Sleep(l.lag)
 	}
-	return l.world.Look(ctx, thread, id, known)
+	return l.world.Tree(ctx, id)
 }
 
 func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
@@ -138,7 +138,7 @@ func TestASlowDatabaseNeitherFailsATraceNorExcusesIt(t *testing.T) {
 							c.afterReaction(a)
 						}
 						r := w.runner()
-						r.Traces = laggingTraces{w, 15*sec + sec/10, lag, asOfStart}
+						r.Source = laggingTraces{w, 15*sec + sec/10, lag, asOfStart}
 						w.playWith(r, plan("A"), c.want)
 					})
 				})
@@ -158,7 +158,7 @@ func TestATraceSeenRunningAfterGraceFails(t *testing.T) {
 			a.status("success")
 		}
 		r := w.runner()
-		r.Traces = laggingTraces{w, 41 * sec, 9 * sec, true}
+		r.Source = laggingTraces{w, 41 * sec, 9 * sec, true}
 		w.playWith(r, plan("A"), "fail")
 	})
 }

@@ -1,13 +1,19 @@
 package runner
 
 import (
+	"context"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"navismoke/internal/agent"
 	"navismoke/internal/config"
 	"navismoke/internal/evidence"
+	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge"
 )
 
 func (a *act) post(text string) evidence.TS {
@@ -120,6 +126,84 @@ func TestAnAgentsOwnReactions(t *testing.T) {
 			w.cfg.Agent.Reactions = agent.Reactions{Success: "tada", Error: "boom"}
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say("done"); a.end(reaction, "ok") }
 			w.play(plan("A"), want)
+		})
+	}
+}
+
+func TestWhatWasReadAndThenWithdrawnStaysInTheEvidence(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.inbox, w.cfg.Run.PollInterval = nil, sec/2
+		w.scripts["A"] = func(a *act) {
+			a.work(0)
+			growing, edited := a.post("It is"), a.post("the password is hunter2")
+			time.Sleep(sec)
+			a.edit(growing, "It is 391.")
+			a.edit(edited, "never mind")
+			a.react(naviID, agent.Failed)
+			time.Sleep(sec)
+			a.with(func() { a.find(a.ts).Reactions = nil })
+			a.end(agent.Succeeded, "ok")
+		}
+		run, journal := w.begin(plan("A"))
+		if err := w.runner().Run(w.t.Context(), journal); err != nil {
+			t.Fatal(err)
+		}
+		seen := run.Turns[0].Evidence
+		if len(seen.Withdrawn) != 1 || seen.Withdrawn[0].Text != "the password is hunter2" || !slices.Equal(seen.WithdrawnReactions, []string{agent.Failed}) {
+			t.Errorf("withdrawn: %+v and %v", seen.Withdrawn, seen.WithdrawnReactions)
+		}
+	})
+}
+
+func TestAPlaceholderBesideTheSuccessReactionIsNoReply(t *testing.T) {
+	for after, want := range map[time.Duration]string{10 * sec: "pass pass", time.Hour: "fail skip"} {
+		bothWays(t, want, func(w *world) {
+			w.scripts["A"] = func(a *act) {
+				a.work(0)
+				ts := a.post("Thinking…")
+				a.end(agent.Succeeded, "ok")
+				time.Sleep(after)
+				a.edit(ts, "391")
+			}
+			w.play(plan("A", "B<A"), want)
+		})
+	}
+}
+
+// lackingJudge wants 391 in the reply, as a model may, and counts its questions.
+type lackingJudge struct {
+	*judge.Judge
+	asked *atomic.Int32
+}
+
+func (j lackingJudge) Verdict(_ context.Context, c judge.Case) record.Verdict {
+	if j.asked.Add(1); c.Scenario.ID == "A" && !strings.Contains(c.Turn.ReplyText(), "391") {
+		return record.Verdict{Status: record.Fail, ReplyLacks: true}
+	}
+	return j.Rules(c)
+}
+
+func TestAnAnswerThatLacksSomethingIsWatchedUntilItsTimeout(t *testing.T) {
+	for name, c := range map[string]struct {
+		after       time.Duration
+		want, sends string
+		questions   int32
+	}{
+		"the rest comes":          {20 * sec, "pass pass", "A@0s B@25s", 3},
+		"the rest comes too late": {time.Hour, "fail pass", "A@0s B@40s", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.cfg.Agent.Finishes, w.cfg.Trace.Source, w.cfg.Run.Timeout = agent.ByReply, config.SourceNone, 40*sec
+				model := lackingJudge{w.rules(), new(atomic.Int32)}
+				w.judge, w.scripts["A"] = model, func(a *act) { a.say("Let me look that up"); time.Sleep(c.after); a.say("391") }
+				steps := plan("A", "B<A")
+				steps[0].Scenario.ReplyMatches, steps[1].Scenario.ReplyContains = []string{"."}, []string{"done"}
+				w.play(steps, c.want)
+				if w.wantSends(c.sends); model.asked.Load() != c.questions {
+					t.Errorf("%d questions, want %d", model.asked.Load(), c.questions)
+				}
+			})
 		})
 	}
 }

@@ -27,6 +27,7 @@ func (f *family) retry(ctx, sending context.Context) *family {
 	if !f.worthRetrying() {
 		return nil
 	}
+	f.awaitLateSpans(ctx, f)
 	f.lookAgain(ctx)
 	if !f.worthRetrying() || sending.Err() != nil || f.inDM && f.dmBlocked != "" {
 		return nil

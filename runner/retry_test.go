@@ -1,11 +1,14 @@
 package runner
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
 
+	"navismoke/internal/pace"
 	"navismoke/internal/record"
+	"navismoke/judge"
 )
 
 // inTurn plays one script in each try, and the last in any further ones.
@@ -85,4 +88,22 @@ func TestATurnThatMayStillActIsRetriedOnlyIfItHasNoTeardown(t *testing.T) {
 			w.wantText(strings.Join(w.play(steps, "fail").Notes, ""), "A was not retried")
 		})
 	}
+}
+
+// slowModel takes 10 s over a verdict. Cut off, it gives what the rules found.
+type slowModel struct{ *judge.Judge }
+
+func (j slowModel) Verdict(ctx context.Context, c judge.Case) record.Verdict {
+	verdict := j.Rules(c)
+	verdict.Incomplete = pace.Sleep(ctx, 10*sec) != nil
+	return verdict
+}
+
+func TestAStopWhileTheModelJudgesAFirstTryLeavesItsRetry(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.judge, w.scripts["A"] = slowModel{w.rules()}, inTurn(func(a *act) { a.answer("Traceback") }, answers(sec))
+		steps := plan("A")
+		steps[0].Scenario.Retries, steps[0].Scenario.ReplyExcludes = 1, []string{"Traceback"}
+		w.playAcrossRestart(steps, 6*sec, sec, "fail pass")
+	})
 }

@@ -39,17 +39,6 @@ type Chat interface {
 	Newest(ctx context.Context) (evidence.TS, error)
 }
 
-// Traces is the agent's database.
-type Traces interface {
-	// Roots returns the ids of a thread's root traces, oldest first.
-	Roots(ctx context.Context, thread evidence.TS) ([]string, error)
-	// RootsBySender returns the root traces of an address's messages, oldest first.
-	RootsBySender(ctx context.Context, email string) ([]evidence.Root, error)
-	// Look returns a thread's roots and the tree of the trace id. With no id, the
-	// tree is that of the only root that is not among the known, if there is just one.
-	Look(ctx context.Context, thread evidence.TS, id string, known []string) (roots []string, tree evidence.Tree, err error)
-}
-
 // Judge turns evidence into verdicts.
 type Judge interface {
 	Expect(ctx context.Context, s scenario.Scenario) (record.Expectation, error)
@@ -77,14 +66,13 @@ type Runner struct {
 	DM Chat
 	// Commands are the programs that scenarios may run. With nil there are none.
 	Commands Commands
-	Traces   Traces
-	// Source, if set, is read in place of Traces. With trace.source none, neither is.
+	// Source has the agent's traces. With trace.source none, it is not read.
 	Source trace.Source
 	Judge  Judge
 	// Usual is how long each scenario took in earlier runs, by its id in lower case.
 	Usual map[string]time.Duration
 	// Inbox brings Slack's events. With none, Slack is read on a timer.
-	Inbox *Inbox
+	Inbox *inbox.Inbox
 	// Unmasked has, by id, each scenario that holds a secret. The journal has those only masked.
 	Unmasked map[string]scenario.Scenario
 }
@@ -112,10 +100,8 @@ type run struct {
 	texts map[string]chan error
 	// dmBlocked is why nothing more may be sent in the DM. Only the DM's lane touches it.
 	dmBlocked string
-	// inChannel has, by content, the latest of the agent's posts outside any thread. The last look fills it.
-	inChannel map[string]evidence.TS
-	// channelErr is set if the last look could not list the channel.
-	channelErr error
+	// channel is filled by the last look.
+	channel channelPosts
 	// outageSince is the start of the latest last look at a turn, if that failed.
 	outageSince atomic.Pointer[time.Time]
 
@@ -130,7 +116,7 @@ type run struct {
 // ends first, it returns the cause and leaves the run open: call Run again to
 // continue it, or Abandon to close it.
 func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
-	if r.traced() && r.Source == nil && r.Traces == nil {
+	if r.traced() && r.Source == nil {
 		return errors.New("the runner has no traces to read, and trace.source is not none")
 	}
 	state := r.prepare(journal)
@@ -161,7 +147,7 @@ func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 		f.tearDown(ctx, true)
 	}
 	if ctx.Err() == nil {
-		cause.Explain(journal, cause.Seen{Gap: state.pacer.Gap(), AgentAlive: state.pickup.alive.Load(), WroteInChannel: len(state.inChannel) > 0})
+		cause.Explain(journal, cause.Seen{Gap: state.pacer.Gap(), AgentAlive: state.pickup.alive.Load(), WroteInChannel: len(state.channel.posts) > 0})
 	}
 	return context.Cause(ctx)
 }
@@ -186,7 +172,7 @@ func (r Runner) prepare(journal *record.Journal) *run {
 		state.Commands = command.Set{}
 	}
 	if r.Inbox == nil {
-		state.Inbox, state.chatPoll = NewInbox(), r.Config.Run.PollInterval
+		state.Inbox, state.chatPoll = inbox.New(), r.Config.Run.PollInterval
 	}
 	state.outageSince.Store(new(time.Time))
 	state.schedule(stored.Turns)

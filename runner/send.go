@@ -125,7 +125,7 @@ func (f *family) newIntent(ctx context.Context, text string) (record.Intent, err
 			f.sawNewest[f.inDM] = true
 		}
 		if f.thread != "" && f.traced() && f.listener() == nil {
-			intent.Traces, err = f.source(f.thread).Roots(ctx, trace.Ref{Thread: f.thread, Text: text})
+			intent.Traces, err = f.Source.Roots(ctx, trace.Ref{Thread: f.thread, Text: text})
 		}
 		return err
 	})

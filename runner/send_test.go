@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"navismoke/internal/agent"
+	"navismoke/internal/config"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
@@ -274,4 +275,33 @@ func TestAnIntentThatNeverReachedSlackIsNotSentBlindly(t *testing.T) {
 		w.wantStatuses(run, "error pass")
 		w.wantSends("B@33s")
 	})
+}
+
+func TestAMessageIsSentAgainOnlyIfItWouldHaveShownThatItRan(t *testing.T) {
+	const quoted = "I filed SBX-107. Jira says we are sending messages too fast"
+	for name, c := range map[string]struct {
+		source string
+		first  func(*act)
+		want   string
+		sends  int
+	}{
+		"with no reactions or traces": {config.SourceNone, func(a *act) { a.say(quoted) }, "error", 1},
+		"with a trace that comes late": {config.SourcePostgres, func(a *act) {
+			a.say(quoted)
+			time.Sleep(20 * sec)
+			a.trace(a.thread)
+			a.status("ok")
+		}, "pass", 1},
+		"with no trace in all its time": {config.SourcePostgres, func(a *act) { a.say(quoted) }, "pass", 2},
+	} {
+		bothWays(t, name, func(w *world) {
+			w.cfg.Agent.Finishes, w.cfg.Trace.Source = agent.ByReply, c.source
+			w.scripts["A"] = inTurn(c.first, func(a *act) { a.work(sec); a.say("SBX-107"); a.status("ok") })
+			steps := plan("A")
+			steps[0].Scenario.ReplyContains = []string{"SBX-107"}
+			if w.play(steps, c.want); len(w.sends) != c.sends {
+				w.t.Errorf("sends = %v, want %d", w.sends, c.sends)
+			}
+		})
+	}
 }

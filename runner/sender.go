@@ -27,7 +27,7 @@ func (r *run) markSender(ctx context.Context) {
 
 // senderRoots reads the test user's traces, oldest first, or notes why it could not.
 func (r *run) senderRoots(ctx context.Context, note string) (roots []evidence.Root, ok bool) {
-	source, ok := r.source("").(trace.Senders)
+	source, ok := r.Source.(trace.Senders)
 	if !ok || !r.traced() || r.Config.Trace.SenderEmail == "" {
 		return nil, false
 	}

@@ -12,9 +12,10 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/slackchat/inbox"
-	"navismoke/internal/trace"
 	"navismoke/internal/turn"
 )
+
+var errNotInThread = errors.New("our message is not in its thread; someone may have deleted it")
 
 // watch runs the state machine of one sent message, and makes the reads that it asks for.
 type watch struct {
@@ -25,6 +26,15 @@ type watch struct {
 	box *inbox.Mailbox
 	// readThread reads the message's thread, and says when it began.
 	readThread func(context.Context) (time.Time, []evidence.Message, error)
+	// judged is the latest verdict that was reached while the turn was watched, if any.
+	judged              *judged
+	judgedBeforeRestart bool
+}
+
+// judged is a verdict with its evidence. The model is not asked about the same evidence twice, since it might change its mind.
+type judged struct {
+	evidence evidence.Turn
+	verdict  record.Verdict
 }
 
 // watch starts the watch on a message of turn i.
@@ -41,7 +51,7 @@ func (f *family) watch(i int, sent evidence.Turn) *watch {
 	sentAt := time.Now().Add(time.Until(t.SentAt))
 	w := &watch{family: f, index: i, state: turn.Start(rules, sent, sentAt)}
 	if sent.Wait != "" {
-		w.state = turn.Finished(rules, sent, t.TraceID, sentAt, t.EndedAt)
+		w.state, w.judgedBeforeRestart = turn.Finished(rules, sent, t.TraceID, sentAt, t.EndedAt), true
 	}
 	w.readThread = func(ctx context.Context) (time.Time, []evidence.Message, error) {
 		began := time.Now()
@@ -111,7 +121,7 @@ func (w *watch) readChat(ctx context.Context, s *turn.State) turn.Input {
 	}
 	part, found := w.authors(w.index).PartOf(thread, s.Evidence.TS)
 	if !found {
-		return turn.ChatRead{Began: began, Err: errors.New("our message is not in its thread; someone may have deleted it")}
+		return turn.ChatRead{Began: began, Err: errNotInThread}
 	}
 	w.posts.See(thread[len(thread)-1].TS)
 	w.pickup.observe(part)
@@ -126,50 +136,41 @@ func (r *run) authors(i int) evidence.Authors {
 	}
 }
 
-func (w *watch) readTrace(ctx context.Context, s *turn.State) turn.Input {
-	read := turn.TraceRead{Began: time.Now()}
-	source := w.source(s.Evidence.ThreadTS)
-	read.Roots, read.Err = source.Roots(ctx, ref(w.index, len(w.journal.Turn(w.index).Limited), s.Evidence))
-	if w.listener() == nil {
-		read.Roots = w.ownRoots(read.Roots)
+// readPart reads turn i's part of its thread.
+func (f *family) readPart(ctx context.Context, i int) (evidence.Part, error) {
+	sent := f.journal.Turn(i).Evidence
+	if sent.TS == "" || f.chat == nil {
+		return evidence.Part{}, errNotInThread
 	}
-	if ids := append([]string{s.TraceID}, read.Roots...); read.Err == nil && cmp.Or(ids...) != "" {
-		read.Tree, read.Err = source.Tree(ctx, cmp.Or(ids...))
+	thread, err := f.chat.Thread(ctx, sent.ThreadTS)
+	part, found := f.authors(i).PartOf(thread, sent.TS)
+	if err == nil && !found {
+		err = errNotInThread
 	}
-	return read
+	return part, err
 }
 
-// ownRoots keeps the traces that came after this turn's send and before the family's next.
-func (w *watch) ownRoots(roots []string) []string {
-	before := w.journal.Turn(w.index).Intent.Traces
-	roots = slices.DeleteFunc(slices.Clone(roots), func(id string) bool { return slices.Contains(before, id) })
-	for _, i := range w.turns[slices.Index(w.turns, w.index)+1:] {
-		if next := w.journal.Turn(i); next.Evidence.Sent != "" {
-			return slices.DeleteFunc(roots, func(id string) bool { return !slices.Contains(next.Intent.Traces, id) })
+// awaitAnswer is await, and then goes on watching an answer that would fail only for what it lacks.
+// With no reaction and no trace to say that the agent is done, "Let me look that up" reads like a whole answer.
+func (w *watch) awaitAnswer(ctx context.Context, first turn.Input) error {
+	for in := first; ; in = (turn.AwaitMore{}) {
+		if err := w.await(ctx, in); err != nil || !w.state.MayGrow(time.Now()) || !w.replyLacks(ctx) {
+			return cmp.Or(err, context.Cause(ctx))
 		}
 	}
-	return roots
 }
 
-// source returns the traces to read for a thread.
-func (r Runner) source(thread evidence.TS) trace.Source {
-	if r.Source != nil {
-		return r.Source
+// replyLacks judges the answer so far. The model is asked only if the rules find nothing lacking.
+func (w *watch) replyLacks(ctx context.Context) bool {
+	c := w.caseOf(w.index, w.state.Evidence)
+	verifies := c.Scenario.Verify != nil
+	c.Scenario.Verify = nil // it runs once, when the turn is over
+	if byRules := w.Judge.Rules(c); byRules.Status == record.Fail {
+		return byRules.ReplyLacks
 	}
-	return threadTraces{r.Traces, thread}
-}
-
-// threadTraces makes a source of Traces.
-type threadTraces struct {
-	Traces
-	thread evidence.TS
-}
-
-func (t threadTraces) Roots(ctx context.Context, ref trace.Ref) ([]string, error) {
-	return t.Traces.Roots(ctx, ref.Thread)
-}
-
-func (t threadTraces) Tree(ctx context.Context, id string) (evidence.Tree, error) {
-	_, tree, err := t.Look(ctx, t.thread, id, nil)
-	return tree, err
+	verdict, ok := w.verdict(ctx, c)
+	if ok && !verifies {
+		w.judged = &judged{c.Turn, verdict}
+	}
+	return ok && verdict.ReplyLacks
 }

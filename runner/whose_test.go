@@ -167,7 +167,7 @@ func TestASlowQueryGivesTheReplyNoMoreTime(t *testing.T) {
 			a.say("done")
 		}
 		r := w.runner()
-		r.Traces = slowTraces{w, w.start.Add(9 * sec)}
+		r.Source = slowTraces{w, w.start.Add(9 * sec)}
 		w.playWith(r, plan("A"), "fail")
 	})
 }
@@ -239,7 +239,7 @@ func TestAWrongSetUpIsNamedAndIsNoRealBug(t *testing.T) {
 func TestARunnerWithNoTracesDoesNotSkipThemInSilence(t *testing.T) {
 	inWorld(t, func(w *world) {
 		r := w.runner()
-		r.Traces = nil
+		r.Source = nil
 		_, journal := w.begin(plan("A"))
 		if r.Run(context.Background(), journal) == nil || len(w.sends) > 0 {
 			t.Errorf("the run went ahead, with sends %v", w.sends)

@@ -16,6 +16,8 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/internal/slackchat/inbox"
+	"navismoke/internal/trace"
 	"navismoke/judge"
 )
 
@@ -32,7 +34,7 @@ const (
 type world struct {
 	t        *testing.T
 	cfg      config.Config
-	inbox    *Inbox
+	inbox    *inbox.Inbox
 	judge    Judge
 	commands Commands
 	start    time.Time
@@ -71,7 +73,7 @@ type storedTrace struct {
 func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w := &world{t: t, cfg: config.Default(), inbox: NewInbox(), start: time.Now(), scripts: map[string]func(*act){}}
+		w := &world{t: t, cfg: config.Default(), inbox: inbox.New(), start: time.Now(), scripts: map[string]func(*act){}}
 		defer w.agents.Wait()
 		test(w)
 	})
@@ -130,7 +132,7 @@ func (w *world) runner() Runner {
 	if w.judge == nil {
 		w.judge = w.rules()
 	}
-	return Runner{Config: w.cfg, Chat: w, Traces: w, Judge: w.judge, Inbox: w.inbox, Commands: w.commands}
+	return Runner{Config: w.cfg, Chat: w, Source: w, Judge: w.judge, Inbox: w.inbox, Commands: w.commands}
 }
 
 // play runs the steps and checks their statuses, given as "pass fail skip".
@@ -291,28 +293,24 @@ func (w *world) RootsBySender(context.Context, string) (roots []evidence.Root, e
 	return roots, nil
 }
 
-func (w *world) Roots(ctx context.Context, thread evidence.TS) (ids []string, err error) {
+func (w *world) Roots(ctx context.Context, ref trace.Ref) (ids []string, err error) {
 	roots, err := w.RootsBySender(ctx, "")
 	for _, root := range roots {
-		if root.ThreadTS == thread {
+		if root.ThreadTS == ref.Thread {
 			ids = append(ids, root.ID)
 		}
 	}
 	return ids, err
 }
 
-func (w *world) Look(ctx context.Context, thread evidence.TS, id string, known []string) ([]string, evidence.Tree, error) {
-	roots, err := w.Roots(ctx, thread)
-	if fresh := slices.DeleteFunc(slices.Clone(roots), func(id string) bool { return slices.Contains(known, id) }); id == "" && len(fresh) == 1 {
-		id = fresh[0]
-	}
-	if err != nil || id == "" {
-		return roots, nil, err
-	}
+func (w *world) Tree(_ context.Context, id string) (evidence.Tree, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	at := slices.IndexFunc(w.traces, func(trace *storedTrace) bool { return trace.tree[0].ID == id })
-	return roots, slices.Clone(w.traces[at].tree), nil
+	if w.queries++; w.dbErr != nil {
+		return nil, w.dbErr
+	}
+	at := slices.IndexFunc(w.traces, func(stored *storedTrace) bool { return stored.tree[0].ID == id })
+	return slices.Clone(w.traces[at].tree), nil
 }
 
 // act is Navi at work on one message.

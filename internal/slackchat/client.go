@@ -30,17 +30,17 @@ type Client struct {
 	api       *slack.Client
 	downloads downloads
 
-	mu   sync.Mutex           // guards held
-	held map[string]time.Time // by method, the end of its Retry-After
+	mu        sync.Mutex           // guards throttles
+	throttles map[string]*throttle // by method
 }
 
 // New returns a client for the API at apiURL, which ends in a slash.
 func New(apiURL, token string) *Client {
 	w := newWire(apiURL, token)
 	return &Client{
-		wire: w,
-		api:  slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(w)),
-		held: map[string]time.Time{},
+		wire:      w,
+		api:       slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(w)),
+		throttles: map[string]*throttle{},
 	}
 }
 
@@ -49,14 +49,13 @@ func (c *Client) Close() { c.wire.http.CloseIdleConnections() }
 
 // attempt makes one call, unless the method is inside a Retry-After.
 func (c *Client) attempt(method string, call func() error) *Error {
-	c.mu.Lock()
-	wait := time.Until(c.held[method])
-	c.mu.Unlock()
-	if wait > 0 {
+	throttle := c.throttleOf(method)
+	if wait := throttle.held(); wait > 0 {
 		return &Error{Method: method, Code: codeRateLimited, wait: wait}
 	}
 	err := call()
 	if err == nil {
+		throttle.accepted()
 		return nil
 	}
 	failure, ok := errors.AsType[*Error](err)
@@ -65,20 +64,21 @@ func (c *Client) attempt(method string, call func() error) *Error {
 	}
 	failure.Method = method
 	if failure.wait > 0 {
-		c.hold(method, time.Now().Add(failure.wait))
+		throttle.refused(failure.wait)
 	}
 	return failure
 }
 
-func (c *Client) hold(method string, until time.Time) {
+func (c *Client) throttleOf(method string) *throttle {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if until.After(c.held[method]) {
-		c.held[method] = until
+	if c.throttles[method] == nil {
+		c.throttles[method] = newThrottle()
 	}
+	return c.throttles[method]
 }
 
-// persist makes a call, waits out each rate limit that ends in time, and
+// persist makes a call at the pace that Slack allows. It waits out each rate limit that ends in time, and
 // repeats the call after a transient failure, at most retries times.
 func (c *Client) persist(ctx context.Context, method string, retries int, call func() error) error {
 	deadline, ok := ctx.Deadline()
@@ -86,6 +86,9 @@ func (c *Client) persist(ctx context.Context, method string, retries int, call f
 		deadline = time.Now().Add(patience)
 	}
 	for failed := 0; ; {
+		if err := c.throttleOf(method).await(ctx); err != nil {
+			return fmt.Errorf("slack %s: %w", method, err)
+		}
 		failure := c.attempt(method, call)
 		if failure == nil {
 			return nil

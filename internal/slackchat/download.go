@@ -86,14 +86,11 @@ func (w *wire) download(ctx context.Context, f file) (download, error) {
 	if f.address == "" {
 		return download{err: errNoFileAccess}, nil
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, f.address, nil)
-	if err != nil || !w.trusts(req.URL) {
-		return download{err: errForeignHost}, nil //nolint:nilerr // a malformed address is a lasting result
-	}
-	req.Header.Set("Authorization", "Bearer "+w.token)
-	resp, err := w.http.Do(req)
-	if err != nil {
-		return download{}, errors.Unwrap(err)
+	resp, err := w.fetch(ctx, f.address)
+	if errors.Is(err, errForeignHost) {
+		return download{err: err}, nil
+	} else if err != nil {
+		return download{}, err
 	}
 	defer resp.Body.Close()
 	switch status := resp.StatusCode; {
@@ -120,10 +117,33 @@ func (w *wire) download(ctx context.Context, f file) (download, error) {
 	return download{text, err}, nil
 }
 
-// trusts reports whether the token may go to an address: Slack's file host, or the API's own.
+// fetch gets an address with the token. It follows a redirect only to a host that may have the
+// token too, as on Enterprise Grid. Go's own client would drop the token on the way.
+func (w *wire) fetch(ctx context.Context, address string) (*http.Response, error) {
+	const maxRedirects = 3
+	for redirects := 0; ; redirects++ {
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		if err != nil || !w.trusts(req.URL) {
+			return nil, errForeignHost
+		}
+		req.Header.Set("Authorization", "Bearer "+w.token)
+		resp, err := w.http.Do(req)
+		if err != nil {
+			return nil, errors.Unwrap(err)
+		}
+		next, _ := req.URL.Parse(resp.Header.Get("Location")) // nil if it is malformed
+		if resp.StatusCode/100 != 3 || next == nil || !w.trusts(next) || redirects == maxRedirects {
+			return resp, nil
+		}
+		resp.Body.Close()
+		address = next.String()
+	}
+}
+
+// trusts reports whether the token may go to an address: a host of Slack's, or the API's own.
 func (w *wire) trusts(address *url.URL) bool {
-	origin := address.Scheme + "://" + address.Host + "/"
-	return origin == "https://files.slack.com/" || strings.HasPrefix(w.apiURL, origin)
+	slacks := address.Scheme == "https" && strings.HasSuffix(address.Host, ".slack.com")
+	return slacks || strings.HasPrefix(w.apiURL, address.Scheme+"://"+address.Host+"/")
 }
 
 // isSignInPage reports whether a web page came, with status 200, in place of the file.

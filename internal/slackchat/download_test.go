@@ -89,7 +89,8 @@ func TestOneReadDownloadsOnlySoMuch(t *testing.T) {
 func TestTrustedAddresses(t *testing.T) {
 	w := newWire("http://127.0.0.1:8080/api/", fakeToken)
 	for address, want := range map[string]bool{
-		"https://files.slack.com/f": true, "http://127.0.0.1:8080/f": true,
+		"https://files.slack.com/f": true, "https://acme.enterprise.slack.com/f": true, "https://notslack.com/f": false,
+		"http://127.0.0.1:8080/f":  true,
 		"http://files.slack.com/f": false, "https://files.slack.com.x.test/f": false, "https://files.slack.com@x.test/f": false,
 		"http://127.0.0.1:80/f": false, "http:///f": false, "/f": false,
 	} {
@@ -127,5 +128,12 @@ func TestTheTokenGoesInTheHeaderAndToSlackAlone(t *testing.T) {
 	}
 	if files := thread[0].Files; strays.Load() > 0 || files[0].Unread == "" || files[1].Unread == "" {
 		t.Errorf("%d requests went elsewhere, and the files are %+v", strays.Load(), files)
+	}
+}
+
+func TestADownloadFollowsARedirectWithinSlack(t *testing.T) {
+	client, _ := scripted(threadWithFiles(hostedFile(1, `"size":3`)), answer{status: 302}, answer{status: 200, body: "391"})
+	if thread, err := client.Thread(t.Context(), "C1", "1.000000"); err != nil || thread[0].Text != "391" {
+		t.Errorf("got %+v, %v", thread, err)
 	}
 }

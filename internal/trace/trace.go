@@ -4,6 +4,7 @@ package trace
 
 import (
 	"context"
+	"time"
 
 	"navismoke/internal/evidence"
 )
@@ -27,6 +28,12 @@ type Source interface {
 	Roots(ctx context.Context, ref Ref) ([]string, error)
 	// Tree returns a trace with all its descendants, or nil if it is gone.
 	Tree(ctx context.Context, id string) (evidence.Tree, error)
+}
+
+// Delayed is a source at which spans show up late. A run waits that out once, before its last look.
+type Delayed interface {
+	// Delay is the longest time from a span's end until a read can show it.
+	Delay() time.Duration
 }
 
 // Senders is a source that can also find traces by who wrote to the agent.

@@ -27,6 +27,7 @@ func (read ChatRead) apply(s *State, now time.Time) {
 	}
 
 	s.take(read.Part)
+	s.keepWithdrawn(before)
 	changed := !slices.Equal(s.Evidence.Terminal(), before.Terminal()) || !reflect.DeepEqual(s.Evidence.Reply, before.Reply)
 	// A read that waited out the quiet period after an event dates what it finds by that event.
 	if changed && !s.heard.waitedOut {
@@ -35,11 +36,14 @@ func (read ChatRead) apply(s *State, now time.Time) {
 	if changed {
 		s.time(previous)
 	}
+	if changed || !read.Began.Before(s.timeoutAt()) {
+		s.awaitsMore = false
+	}
 	if changed && s.grewInTime(before.Reply, now) {
 		s.Grew, s.trace.final, s.Evidence.Overdue = s.look.begun, false, false
 	}
 	if s.ending() != was {
-		s.beginGrace(cmp.Or(reactedAt, now), read.Began)
+		s.beginGrace(cmp.Or(reactedAt, now), now) // a read that had to wait its turn shows a later moment than its start
 	}
 	s.checkOthers()
 	s.checkChatDeadline(changed && !previous.Before(s.chatDeadline()))

@@ -60,14 +60,14 @@ func (s *State) answerFinished() bool {
 
 func (s *State) replyWhole() bool {
 	seen := &s.Evidence
-	written := slices.ContainsFunc(seen.Reply, func(m evidence.Message) bool { return !m.Empty() })
-	return (written || seen.Streams(evidence.StreamErrored)) && !seen.Streams(evidence.StreamInProgress)
+	return (seen.HasAnswer() || seen.Streams(evidence.StreamErrored)) && !seen.Streams(evidence.StreamInProgress)
 }
 
 // endedBadlyInSilence reports an error or a cancellation with no reply, which may be all that the agent has to say.
 func (s *State) endedBadlyInSilence() bool {
 	seen := &s.Evidence
-	return seen.Reaction() != "" && seen.Reaction() != seen.Meanings.OrDefault().Success && len(seen.Reply) == 0
+	endedBadly := seen.Reaction() != "" && seen.Reaction() != seen.Meanings.OrDefault().Success
+	return endedBadly && !seen.HasAnswer() && !seen.Streams(evidence.StreamInProgress)
 }
 
 func (s *State) endsInPlaceholder() bool {
@@ -86,7 +86,7 @@ func (s *State) chatWhole() bool {
 // chatReady reports whether Slack has only to hold still. A placeholder has until the end of grace to be replaced.
 func (s *State) chatReady() bool {
 	awaited := s.endsInPlaceholder() && s.ending() != paused && s.ending() != limited && s.chat.readAt.Before(s.graceEnd)
-	return s.chatWhole() && !awaited
+	return s.chatWhole() && !awaited && !s.awaitsMore
 }
 
 // traceWhole reports whether the tree shows all that the ending calls for.
@@ -105,18 +105,22 @@ func (s *State) traceWhole() bool {
 
 // traceReady reports whether the trace has only to hold still.
 func (s *State) traceReady() bool {
-	return !s.rules.Traced || !s.trace.readAt.IsZero() && s.Evidence.TraceError == "" && s.traceWhole()
+	read := !s.trace.readAt.IsZero() || s.look.keepsTrace
+	return !s.rules.Traced || read && s.Evidence.TraceError == "" && s.traceWhole()
 }
 
 // finish says in the evidence how the wait ended.
 func (s *State) finish(now time.Time) {
 	s.done = true
 	seen := &s.Evidence
-	s.TurnedAway = s.ending() == limited && !s.ReadFailed() && !s.look.closed
+	// The limiter's words prove nothing: a turn that ran may quote them. What is missing does.
+	wouldShowWork := !seen.ByReply || s.rules.Traced
+	s.TurnedAway = s.ending() == limited && wouldShowWork && !s.ReadFailed() && !s.look.closed
 	switch ending := s.ending(); {
 	case s.look.closed || ending == reacted || s.TurnedAway:
 	case ending == limited:
-		s.cutShort("the rate limiter in " + s.rules.Agent.Name() + " answered, and we could not confirm that the turn never ran")
+		s.cutShort("the rate limiter in " + s.rules.Agent.Name() + " may have answered, but we could not confirm that the turn never ran, " +
+			"so it was not sent again; raise run.send_gap, or change agent.rate_limit_text if that was a real answer")
 	case ending == answered && !seen.ReplyOverdue:
 		seen.Wait = evidence.Answered
 	case ending == paused && !seen.ReplyOverdue && !seen.Overdue && (s.traceWhole() || seen.TraceError != ""):

@@ -8,7 +8,7 @@ import (
 )
 
 // Input is something that happened to a turn: a [Tick], an [Event], a
-// [ChatRead], a [TraceRead], a [Restart], [AgentDown] or the [LastLook].
+// [ChatRead], a [TraceRead], a [Restart], [AgentDown], [AwaitMore] or the [LastLook].
 type Input interface {
 	apply(s *State, now time.Time)
 }
@@ -34,12 +34,21 @@ type AgentDown struct{}
 
 func (AgentDown) apply(s *State, _ time.Time) { s.agentDown, s.chat.needed = true, true }
 
+// AwaitMore opens a turn again whose answer lacks something, until the answer changes or the time is up. See [State.MayGrow].
+type AwaitMore struct{}
+
+func (AwaitMore) apply(s *State, _ time.Time) {
+	s.awaitsMore, s.Evidence.Wait, s.Evidence.Complete, s.EndedAt = true, "", false, time.Time{}
+}
+
 // LastLook has a turn that is done read once more, before the report.
 type LastLook struct {
 	// OutageSince, if set, is since when other turns' reads have been failing. One grace serves them all.
 	OutageSince time.Time
 	// BySender, if set, is a trace that was matched to the turn by its sender.
 	BySender string
+	// KeepTrace says that the source has lost what it knew, as a receiver has after a restart. The tree stays as it was judged.
+	KeepTrace bool
 }
 
 func (l LastLook) apply(s *State, now time.Time) {
@@ -48,8 +57,8 @@ func (l LastLook) apply(s *State, now time.Time) {
 	if seen.Wait == evidence.TimedOut && seen.ChatError != "" {
 		seen.Wait, s.EndedAt, s.unwatched = "", time.Time{}, true
 	}
-	s.done, s.heard = false, heard{}
-	s.look = lastLook{begun: true, closed: seen.Wait != "" && !seen.Wait.Ended()}
+	s.heard = heard{}
+	s.look = lastLook{begun: true, closed: seen.Wait != "" && !seen.Wait.Ended(), keepsTrace: l.KeepTrace}
 	if l.BySender != "" {
 		s.TraceID, s.claimSure, seen.BySender = l.BySender, true, true
 	}

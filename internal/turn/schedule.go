@@ -12,8 +12,8 @@ import (
 const (
 	// shortestRead is what a read is allowed even when the turn's time is up.
 	shortestRead = 15 * time.Second
-	// lastLookRead lets a read of the last look wait out one of Slack's rate limits, which last a minute.
-	lastLookRead = 75 * time.Second
+	// RateLimitedRead lets a read wait out one of Slack's rate limits, which last a minute, or its turn among paced reads.
+	RateLimitedRead = 75 * time.Second
 )
 
 func (s *State) timeoutAt() time.Time { return s.sentAt.Add(s.Evidence.Timeout) }
@@ -26,12 +26,15 @@ func (s *State) quiet() time.Duration {
 	if s.Evidence.ByReply && !s.rules.Traced {
 		return s.rules.Agent.Quiet
 	}
+	if s.Evidence.ByReply && s.ending() == limited {
+		return s.rules.Grace // only a missing trace can show that the turn never ran, and a trace has that long to come
+	}
 	return s.rules.Settle
 }
 
 // stillAt is the earliest start of a read that can show that all has held still.
 func (s *State) stillAt() time.Time {
-	return pace.Latest(s.chat.changedAt, s.trace.changedAt).Add(s.quiet())
+	return s.ChangedAt().Add(s.quiet())
 }
 
 func (s *State) chatDeadline() time.Time {
@@ -93,7 +96,7 @@ func (s *State) chatFinished() bool {
 
 func (s *State) traceFinished() bool {
 	switch {
-	case !s.rules.Traced:
+	case !s.rules.Traced || s.look.keepsTrace:
 		return true
 	case !s.trace.fresh():
 		return s.trace.gaveUp(s.traceGiveUpAt())
@@ -128,11 +131,8 @@ func (s *State) schedule(now time.Time) Next {
 }
 
 func (s *State) readBy(now time.Time) time.Time {
-	switch {
-	case !s.look.begun:
-		return pace.Latest(s.chatDeadline(), now.Add(shortestRead))
-	case now.Before(s.chatGiveUpAt()):
-		return now.Add(lastLookRead)
+	if now.Before(s.chatGiveUpAt()) {
+		return now.Add(RateLimitedRead)
 	}
 	return now.Add(shortestRead)
 }

@@ -18,7 +18,9 @@ type TraceRead struct {
 	Roots []string
 	// Tree is that of State.TraceID or, if there is none yet, of the first root.
 	Tree evidence.Tree
-	Err  error
+	// DropClaim says that State.TraceID has proved not to be the turn's.
+	DropClaim bool
+	Err       error
 }
 
 func (read TraceRead) apply(s *State, now time.Time) {
@@ -31,7 +33,9 @@ func (read TraceRead) apply(s *State, now time.Time) {
 
 	// The new tree may bring the deadline forward, which must not make the tree itself late.
 	deadline := s.traceDeadline()
-	s.roots = read.Roots
+	if s.roots = read.Roots; read.DropClaim {
+		s.TraceID = ""
+	}
 	if s.TraceID == "" && !read.Tree.Root().Unlinked && s.doubtAboutRoots() == "" {
 		s.TraceID = read.Tree.Root().ID
 	}

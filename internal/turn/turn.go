@@ -27,6 +27,7 @@ import (
 
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 )
 
 // Rules are what is fixed for a turn before it is sent.
@@ -72,7 +73,9 @@ type State struct {
 	unwatched bool
 	// agentDown is set once nothing in the whole run has been picked up.
 	agentDown bool
-	look      lastLook
+	// awaitsMore is set from [AwaitMore] until the reply changes or its time is up.
+	awaitsMore bool
+	look       lastLook
 
 	chat, trace reading
 	heard       heard
@@ -120,6 +123,8 @@ type lastLook struct {
 	begun bool
 	// closed is set if the turn had not ended in time. Nothing later changes that.
 	closed bool
+	// keepsTrace is set if the trace is not read again.
+	keepsTrace bool
 	// graceEnd is the time that changed evidence has to hold still again.
 	graceEnd time.Time
 }
@@ -169,7 +174,11 @@ func Finished(rules *Rules, seen evidence.Turn, traceID string, sentAt, endedAt 
 
 // Step is the whole of waiting: it takes in what happened, and says what to do next.
 func Step(s State, in Input, now time.Time) (State, Next) {
-	if _, wakes := in.(LastLook); wakes || !s.done {
+	switch in.(type) {
+	case LastLook, AwaitMore:
+		s.done = false
+	}
+	if !s.done {
 		in.apply(&s, now)
 	}
 	if !s.done && s.chatFinished() && s.traceFinished() {
@@ -184,3 +193,15 @@ func Step(s State, in Input, now time.Time) (State, Next) {
 
 // ReadFailed reports whether the last read of Slack, or of the trace, failed.
 func (s *State) ReadFailed() bool { return s.chat.failure != "" || s.trace.failure != "" }
+
+// ChangedAt is when Slack or the trace was last seen to change.
+func (s *State) ChangedAt() time.Time { return pace.Latest(s.chat.changedAt, s.trace.changedAt) }
+
+// LimiterAnswered reports whether the turn shows the rate limiter's answer and nothing else.
+func (s *State) LimiterAnswered() bool { return s.ending() == limited }
+
+// MayGrow reports whether the turn ended only because its answer held still, with time left for more.
+func (s *State) MayGrow(now time.Time) bool {
+	seen := &s.Evidence
+	return seen.Wait == evidence.Answered && seen.Complete && seen.Tree == nil && s.others.Addressed == 0 && now.Before(s.timeoutAt())
+}

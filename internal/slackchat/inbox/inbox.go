@@ -2,6 +2,7 @@
 package inbox
 
 import (
+	"strings"
 	"sync"
 
 	"navismoke/internal/evidence"
@@ -59,6 +60,11 @@ func (in *Inbox) Wrote(m evidence.Message) { in.with(func() { in.route(Event{Mes
 // WroteInDM is Wrote for the test user's DM with the agent, top-level messages included.
 func (in *Inbox) WroteInDM(m evidence.Message) {
 	in.with(func() { in.route(Event{Message: m, inDM: true}) })
+}
+
+// WroteIn reports a message that was posted, changed or deleted in a channel or a DM.
+func (in *Inbox) WroteIn(channel string, m evidence.Message) {
+	in.with(func() { in.route(Event{Message: m, inDM: strings.HasPrefix(channel, "D")}) })
 }
 
 // Reconnected reports that events may have been lost. Every waiting turn is read.
