@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"sync"
 	"syscall"
 	"time"
@@ -41,7 +40,7 @@ func (r *receivers) open(cfg config.Config) (trace.Listener, error) {
 			return nil, err
 		}
 		r.byAddress[address] = otlp.New(otlp.Options{Address: listener.Addr().String(), Token: r.token, Delay: r.delay})
-		server := &http.Server{Handler: r.byAddress[address], ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10}
+		server := r.byAddress[address].Server()
 		r.closers = append(r.closers, server, listener)
 		go func() { _ = server.Serve(listener) }()
 	}

@@ -1,13 +1,14 @@
 package otlp
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+	"google.golang.org/protobuf/encoding/protowire"
 )
 
 // A body is measured before it is decoded. An empty span takes two bytes to
@@ -18,31 +19,24 @@ const (
 )
 
 var (
-	errTooMany   = errors.New("too many items")
-	errTooDeep   = errors.New("nested too deeply")
+	errTooMany   = tooLarge(fmt.Sprintf("%d spans, attributes and values", maxItems))
+	errTooDeep   = &problem{http.StatusBadRequest, fmt.Sprintf("the batch is nested more than %d levels deep", maxDepth)}
 	errMalformed = errors.New("malformed")
 )
 
-func decode(body []byte, media string) (batch ptrace.Traces, p *problem) {
-	var decoder ptrace.Unmarshaler = &ptrace.ProtoUnmarshaler{}
+func decode(body []byte, media string) (ptrace.Traces, error) {
+	request := ptraceotlp.NewExportRequest()
 	var err error
+	unmarshal := request.UnmarshalProto
 	if media == typeJSON {
-		decoder, err = &ptrace.JSONUnmarshaler{}, measureJSON(body)
+		unmarshal, err = request.UnmarshalJSON, measureJSON(body)
 	} else {
 		err = measureProtobuf(body, "request", 0, new(int))
 	}
 	if err == nil {
-		batch, err = decoder.UnmarshalTraces(body)
+		err = unmarshal(body)
 	}
-	switch {
-	case errors.Is(err, errTooMany):
-		return batch, tooLarge(fmt.Sprintf("%d spans, attributes and values", maxItems))
-	case errors.Is(err, errTooDeep):
-		return batch, &problem{http.StatusBadRequest, fmt.Sprintf("the batch is nested more than %d levels deep", maxDepth)}
-	case err != nil:
-		return batch, malformed(err)
-	}
-	return batch, nil
+	return request.Traces(), err
 }
 
 // measureJSON counts the elements of all arrays, and the depth.
@@ -80,16 +74,8 @@ func measureJSON(body []byte) error {
 	return nil
 }
 
-// Protobuf's wire types.
-const (
-	wireVarint  = 0
-	wireFixed64 = 1
-	wireBytes   = 2
-	wireFixed32 = 5
-)
-
 // nested gives, for each message of OTLP, the fields that hold another message.
-var nested = map[string]map[uint64]string{
+var nested = map[string]map[protowire.Number]string{
 	"request":       {1: "resourceSpans"},
 	"resourceSpans": {1: "resource", 2: "scopeSpans", 1000: "scopeSpans"},
 	"resource":      {1: "keyValue", 3: "entity"},
@@ -116,44 +102,18 @@ func measureProtobuf(body []byte, message string, depth int, items *int) error {
 		return nil
 	}
 	for len(body) > 0 {
-		tag, n := binary.Uvarint(body)
-		if n <= 0 {
+		number, kind, size := protowire.ConsumeField(body)
+		if size < 0 {
 			return errMalformed
 		}
-		value, rest, ok := cutValue(body[n:], tag&7)
-		if !ok {
-			return errMalformed
-		}
-		if inner := nested[message][tag>>3]; inner != "" {
+		if inner := nested[message][number]; inner != "" && kind == protowire.BytesType {
+			_, _, tag := protowire.ConsumeTag(body)
+			value, _ := protowire.ConsumeBytes(body[tag:])
 			if err := measureProtobuf(value, inner, depth+1, items); err != nil {
 				return err
 			}
 		}
-		body = rest
+		body = body[size:]
 	}
 	return nil
-}
-
-func cutValue(body []byte, wireType uint64) (value, rest []byte, ok bool) {
-	var size uint64
-	switch wireType {
-	case wireFixed32:
-		size = 4
-	case wireFixed64:
-		size = 8
-	case wireVarint, wireBytes:
-		number, n := binary.Uvarint(body)
-		if n <= 0 {
-			return nil, nil, false
-		}
-		if body = body[n:]; wireType == wireBytes {
-			size = number
-		}
-	default:
-		return nil, nil, false
-	}
-	if size > uint64(len(body)) {
-		return nil, nil, false
-	}
-	return body[:size], body[size:], true
 }

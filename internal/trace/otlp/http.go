@@ -1,91 +1,91 @@
 package otlp
 
 import (
-	"bytes"
 	"compress/gzip"
 	"crypto/sha256"
 	"crypto/subtle"
-	"encoding/binary"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"mime"
 	"net/http"
 	"strings"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+	rpc "google.golang.org/genproto/googleapis/rpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 )
 
-const (
-	// maxBody limits a request, before and after decompression.
-	maxBody = 20 << 20
-	// More requests are read than decoded at once, so that a few slow senders hold up nobody.
-	maxReading, maxDecoding = 16, 2
-	// busyWait is how long a request waits for its turn, and readTime how long its body may take.
-	busyWait, readTime = 4 * time.Second, 30 * time.Second
-
-	typeProtobuf, typeJSON = "application/x-protobuf", "application/json"
-)
-
-// problem is why a request is refused.
-type problem struct {
-	status int
-	reason string
-}
-
-func tooLarge(what string) *problem {
-	return &problem{http.StatusRequestEntityTooLarge, "the batch has more than " + what + "; send smaller batches"}
-}
-
-func malformed(err error) *problem {
-	if tooLong := new(http.MaxBytesError); errors.As(err, &tooLong) {
-		return tooLarge(fmt.Sprintf("%d MiB", maxBody>>20))
-	}
-	// A decoder's own message may quote the body, which holds real users' words.
-	return &problem{http.StatusBadRequest, "the body is not a whole OTLP export of traces in the encoding that its headers name"}
-}
+const typeProtobuf, typeJSON, typeGRPC = "application/x-protobuf", "application/json", "application/grpc"
 
 // ServeHTTP receives one export of spans.
 func (r *Receiver) ServeHTTP(w http.ResponseWriter, req *http.Request) {
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTime)) // Only a real connection has one.
 	media, _, _ := mime.ParseMediaType(req.Header.Get("Content-Type"))
-	if p := r.checkHeaders(w.Header(), req, media); p != nil {
-		r.refuse(w, media, p, false)
+	if strings.HasPrefix(media, typeGRPC) && req.ProtoMajor == 2 {
+		r.serveGRPC(w, req)
 		return
 	}
-	rejected, p := r.receive(w, req, media)
-	if p != nil {
-		r.refuse(w, media, p, true)
+	response, err := r.receive(w, req, media)
+	if err != nil {
+		r.refuse(w, media, problemOf(err))
 		return
 	}
-	if rejected == 0 {
-		answer(w, media, http.StatusOK, struct{}{}, nil)
-		return
-	}
-	const reason = "a span needs a trace id and a span id"
-	partial := appendField(binary.AppendUvarint([]byte{1 << 3}, uint64(rejected)), 2, []byte(reason))
-	answer(w, media, http.StatusOK,
-		map[string]map[string]string{"partialSuccess": {"rejectedSpans": fmt.Sprint(rejected), "errorMessage": reason}},
-		appendField(nil, 1, partial))
+	answer(w, media, http.StatusOK, response.MarshalProto, response.MarshalJSON)
 }
 
-func (r *Receiver) checkHeaders(reply http.Header, req *http.Request, media string) *problem {
+func (r *Receiver) receive(w http.ResponseWriter, req *http.Request, media string) (none ptraceotlp.ExportResponse, err error) {
+	if err := r.checkHeaders(req, media); err != nil {
+		return none, err
+	}
+	if err := r.reading.acquire(); err != nil {
+		return none, err
+	}
+	defer r.reading.release()
+
+	stream := http.MaxBytesReader(w, req.Body, maxBody)
+	if contentEncoding(req) == "gzip" {
+		if stream, err = gzip.NewReader(stream); err != nil {
+			return none, err
+		}
+	}
+	limited := &rationed{body: http.MaxBytesReader(w, stream, maxBody), free: smallBody, slots: r.large}
+	defer limited.Close()
+	body, err := io.ReadAll(limited)
+	if err != nil {
+		return none, err
+	}
+	return r.take(body, media)
+}
+
+func (r *Receiver) checkHeaders(req *http.Request, media string) error {
 	switch encoding := contentEncoding(req); {
-	case req.URL.Path != Path:
-		return &problem{http.StatusNotFound, "only traces are received, at " + Path}
+	case !strings.HasSuffix(req.URL.Path, Path):
+		return notTraces()
 	case req.Method != http.MethodPost:
-		reply.Set("Allow", http.MethodPost)
 		return &problem{http.StatusMethodNotAllowed, "spans must be sent with POST"}
 	case !r.authorized(req):
-		reply.Set("WWW-Authenticate", "Bearer")
-		return &problem{http.StatusUnauthorized, "the Authorization header must be Bearer and the value of " + TokenVariable}
+		return unauthorized()
 	case media != typeProtobuf && media != typeJSON:
 		return &problem{http.StatusUnsupportedMediaType, "the Content-Type must be " + typeProtobuf + " or " + typeJSON}
 	case encoding != "" && encoding != "identity" && encoding != "gzip":
-		return &problem{http.StatusUnsupportedMediaType, "the compression must be gzip or none"}
+		return unknownCompression()
+	case req.ContentLength > maxBody:
+		return tooLong()
 	}
 	return nil
+}
+
+func notTraces() *problem {
+	return &problem{http.StatusNotFound, "only traces are received, at " + Path}
+}
+
+func unauthorized() *problem {
+	return &problem{http.StatusUnauthorized, "the Authorization header must be Bearer and the value of " + TokenVariable}
+}
+
+func unknownCompression() *problem {
+	return &problem{http.StatusUnsupportedMediaType, "the compression must be gzip or none"}
 }
 
 func contentEncoding(req *http.Request) string {
@@ -100,112 +100,52 @@ func (r *Receiver) authorized(req *http.Request) bool {
 	return token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
-// receive reads, decodes and keeps a batch. It returns how many of its spans were invalid.
-func (r *Receiver) receive(w http.ResponseWriter, req *http.Request, media string) (int, *problem) {
-	if req.ContentLength > maxBody {
-		return 0, malformed(&http.MaxBytesError{})
+// take decodes a batch and gives it to the pool.
+func (r *Receiver) take(body []byte, media string) (ptraceotlp.ExportResponse, error) {
+	response := ptraceotlp.NewExportResponse()
+	if err := r.decoding.acquire(); err != nil {
+		return response, err
 	}
-	if p := acquire(w, r.reading); p != nil {
-		return 0, p
-	}
-	defer func() { <-r.reading }()
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTime)) // Only a real connection has one.
-	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, maxBody))
+	defer r.decoding.release()
+	batch, err := decode(body, media)
 	if err != nil {
-		return 0, malformed(err)
+		return response, err
 	}
-
-	if p := acquire(w, r.decoding); p != nil {
-		return 0, p
+	invalid := r.Add(batch)
+	if invalid < batch.SpanCount() {
+		r.noteArrival()
 	}
-	defer func() { <-r.decoding }()
-	if contentEncoding(req) == "gzip" {
-		if body, err = gunzip(body); err != nil {
-			return 0, malformed(err)
-		}
+	if invalid > 0 {
+		response.PartialSuccess().SetRejectedSpans(int64(invalid))
+		response.PartialSuccess().SetErrorMessage("a span needs a trace id and a span id")
 	}
-	batch, p := decode(body, media)
-	if p != nil {
-		return 0, p
-	}
-	return r.take(batch), nil
+	return response, nil
 }
 
-func acquire(w http.ResponseWriter, semaphore chan<- struct{}) *problem {
-	select {
-	case semaphore <- struct{}{}:
-		return nil
-	case <-time.After(busyWait):
+func (r *Receiver) refuse(w http.ResponseWriter, media string, p *problem) {
+	r.noteRefusal(p)
+	switch p.status {
+	case http.StatusMethodNotAllowed:
+		w.Header().Set("Allow", http.MethodPost)
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", "1")
-		return &problem{http.StatusServiceUnavailable, "too many batches came at once"}
 	}
-}
-
-func gunzip(body []byte) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(http.MaxBytesReader(nil, reader, maxBody))
-}
-
-// take keeps a batch's spans if a run is under way. It returns how many were invalid.
-func (r *Receiver) take(batch ptrace.Traces) (rejected int) {
-	r.mu.Lock()
-	run := r.run
-	r.mu.Unlock()
-
-	var spans []arrival
-	for _, resource := range batch.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			for _, raw := range scope.Spans().All() {
-				if raw.TraceID().IsEmpty() || raw.SpanID().IsEmpty() {
-					rejected++
-					continue
-				}
-				r.noteArrival()
-				if run != nil {
-					spans = append(spans, reduce(raw, scope.Scope().Name(), run.mentions))
-				}
-			}
-		}
-	}
-	if len(spans) > 0 {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		run.add(spans)
-	}
-	return rejected
-}
-
-// refuse answers with a google.rpc.Status. fromExporter is set if the request was one that could have held our spans.
-func (r *Receiver) refuse(w http.ResponseWriter, media string, p *problem, fromExporter bool) {
-	r.mu.Lock()
-	now := refusal{time.Now(), p.reason}
-	// SDKs also post metrics and logs here. Their 404 must not hide why the traces are refused.
-	if p.status != http.StatusNotFound || r.refused.reason == "" {
-		r.refused = now
-	}
-	if fromExporter && r.run != nil {
-		r.run.refused = now
-	}
-	r.mu.Unlock()
-	answer(w, media, p.status, map[string]string{"message": p.reason}, appendField(nil, 2, []byte(p.reason)))
+	status := &rpc.Status{Message: p.reason}
+	answer(w, media, p.status,
+		func() ([]byte, error) { return proto.Marshal(status) },
+		func() ([]byte, error) { return protojson.Marshal(status) })
 }
 
 // answer writes one of two forms of a message, by the request's encoding.
-func answer(w http.ResponseWriter, media string, status int, asJSON any, asProtobuf []byte) {
-	body := asProtobuf
+func answer(w http.ResponseWriter, media string, status int, asProtobuf, asJSON func() ([]byte, error)) {
+	encode := asProtobuf
 	if media != typeProtobuf {
-		media = typeJSON
-		body, _ = json.Marshal(asJSON) // Maps of strings cannot fail.
+		media, encode = typeJSON, asJSON
 	}
+	body, _ := encode() // Our own messages always encode.
 	w.Header().Set("Content-Type", media)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // An exporter that misses the answer sends the batch again.
-}
-
-// appendField appends a protobuf field that has a length.
-func appendField(message []byte, number byte, value []byte) []byte {
-	return append(binary.AppendUvarint(append(message, number<<3|wireBytes), uint64(len(value))), value...)
 }

@@ -12,10 +12,12 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+	"go.opentelemetry.io/collector/pdata/ptrace/ptraceotlp"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"navismoke/internal/evidence"
-	"navismoke/internal/trace"
 )
 
 func zipped(body []byte) []byte {
@@ -32,14 +34,14 @@ func encodings(batch ptrace.Traces) (asProtobuf, asJSON []byte) {
 	return asProtobuf, asJSON
 }
 
+func field(number protowire.Number, value []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), value)
+}
+
 func TestRequests(t *testing.T) {
-	asProtobuf, asJSON := encodings(appendSpans(ptrace.NewTraces(), 1, answering(ourText)...))
-	var deep any = "x"
-	for range maxDepth {
-		deep = []any{deep}
-	}
-	deepProtobuf, deepJSON := encodings(appendSpans(ptrace.NewTraces(), 1, wrapper(1, 0).with("a", deep)))
-	emptySpans := appendField(nil, 1, appendField(nil, 2, bytes.Repeat(appendField(nil, 2, nil), maxItems)))
+	asProtobuf, asJSON := encodings(turn())
+	deepProtobuf, deepJSON := encodings(turnWith(tooDeep()))
+	emptySpans := field(1, field(2, bytes.Repeat(field(2, nil), maxItems)))
 	emptyJSON := `{"resourceSpans":[` + strings.Repeat("{},", maxItems) + `{}]}`
 
 	for name, c := range map[string]struct {
@@ -50,6 +52,7 @@ func TestRequests(t *testing.T) {
 		"protobuf":            {body: asProtobuf, want: 200},
 		"JSON":                {media: "application/json; charset=utf-8", body: asJSON, want: 200},
 		"gzip":                {encoding: "gzip", authorization: "bearer sesame", body: zipped(asProtobuf), want: 200},
+		"a vendor's path":     {path: "/api/public/otel/v1/traces", body: asProtobuf, want: 200},
 		"a wrong token":       {authorization: "Bearer sesam", body: asProtobuf, want: 401},
 		"a bare token":        {authorization: "sesame", body: asProtobuf, want: 401},
 		"metrics":             {path: "/v1/metrics", want: 404},
@@ -69,19 +72,14 @@ func TestRequests(t *testing.T) {
 		"too many JSON items": {media: typeJSON, body: []byte(emptyJSON), want: 413},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, Options{Token: "sesame"})
-			server := httptest.NewServer(r)
-			defer server.Close()
-			ref := trace.Ref{Key: "1", Text: ourText, Thread: ourTS, Message: ourTS}
-			r.Begin(ref)
-			r.Sent(ref)
+			r := listen(t)
 
 			// A reader of unknown length makes the body chunked.
-			req, _ := http.NewRequestWithContext(t.Context(), cmp.Or(c.method, http.MethodPost), server.URL+cmp.Or(c.path, Path), io.MultiReader(bytes.NewReader(c.body)))
+			req, _ := http.NewRequestWithContext(t.Context(), cmp.Or(c.method, http.MethodPost), "http://"+r.address+cmp.Or(c.path, Path), io.MultiReader(bytes.NewReader(c.body)))
 			req.Header.Set("Content-Type", cmp.Or(c.media, typeProtobuf))
 			req.Header.Set("Content-Encoding", c.encoding)
 			req.Header.Set("Authorization", cmp.Or(c.authorization, "Bearer sesame"))
-			reply, err := server.Client().Do(req)
+			reply, err := http.DefaultClient.Do(req)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -94,54 +92,65 @@ func TestRequests(t *testing.T) {
 			if (r.Silence() == nil) != (c.want == http.StatusOK) {
 				t.Errorf("Silence = %v", r.Silence())
 			}
-			if c.want == http.StatusOK {
-				r.wantRoots(ref, 1)
-			} else {
-				r.wantError(ref, "a request was refused")
-			}
+			r.wantAfter(c.want)
 		})
 	}
 }
 
+func post(r *Receiver, body io.Reader) *httptest.ResponseRecorder {
+	req := httptest.NewRequest(http.MethodPost, Path, body)
+	req.Header.Set("Content-Type", typeProtobuf)
+	reply := httptest.NewRecorder()
+	r.ServeHTTP(reply, req)
+	return reply
+}
+
 func TestASpanWithNoIDIsRejectedAlone(t *testing.T) {
-	inRun(t, "protobuf", ourText, func(r rig, ref trace.Ref) {
-		body, _ := encodings(appendSpans(ptrace.NewTraces(), 1, append(answering(ourText), wrapper(0, 0))...))
-		reply := r.post(body)
-		// partial_success, of 41 bytes: rejected_spans is 1, and error_message has 37 bytes.
-		if want := "\x0a\x29\x08\x01\x12\x25a span needs a trace id and a span id"; reply.Code != http.StatusOK || reply.Body.String() != want {
-			r.t.Errorf("answer = %d %q", reply.Code, reply.Body)
-		}
-		r.wantRoots(ref, 1)
-	})
+	r, batch := begin(Options{}), turn()
+	batch.ResourceSpans().At(0).ScopeSpans().At(0).Spans().AppendEmpty()
+	body, _ := encodings(batch)
+	reply, answer := post(r, bytes.NewReader(body)), ptraceotlp.NewExportResponse()
+	if err := answer.UnmarshalProto(reply.Body.Bytes()); err != nil || reply.Code != http.StatusOK || answer.PartialSuccess().RejectedSpans() != 1 {
+		t.Errorf("answer = %d %q", reply.Code, reply.Body)
+	}
+	if roots, err := r.Roots(t.Context(), ourRef); len(roots) != 1 {
+		t.Errorf("Roots = %v, %v", roots, err)
+	}
 }
 
 func TestTooManyRequestsAreToldToRetry(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		r := newRig(t, Options{})
-		body, stalled := io.Pipe()
-		for range maxReading {
-			req := httptest.NewRequest(http.MethodPost, Path, body)
-			req.Header.Set("Content-Type", typeProtobuf)
-			go r.ServeHTTP(httptest.NewRecorder(), req)
-		}
-		synctest.Wait()
-		if reply := r.post(nil); reply.Code != http.StatusServiceUnavailable || reply.Header().Get("Retry-After") == "" {
-			t.Errorf("answer = %d", reply.Code)
-		}
-		_ = stalled.Close()
-		r.export(1, wrapper(1, 0))
-		<-r.Arrived()
-	})
+	for name, c := range map[string]struct{ stalled, size int }{"small": {maxReading, 0}, "large": {maxLarge, 2 * smallBody}} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := begin(Options{})
+				body, _ := encodings(turnWith(strings.Repeat("x", c.size)))
+				rest, stalled := io.Pipe()
+				for range c.stalled {
+					go post(r, io.MultiReader(bytes.NewReader(body), rest))
+				}
+				synctest.Wait()
+				if reply := post(r, bytes.NewReader(body)); reply.Code != http.StatusServiceUnavailable || reply.Header().Get("Retry-After") == "" {
+					t.Errorf("answer = %d", reply.Code)
+				}
+				_ = stalled.Close()
+				if reply := post(r, bytes.NewReader(body)); reply.Code != http.StatusOK {
+					t.Errorf("the retry got %d", reply.Code)
+				}
+				if _, err := r.Roots(t.Context(), ourRef); err == nil || !strings.Contains(err.Error(), "too many batches") {
+					t.Errorf("the open turn has the error %v", err)
+				}
+			})
+		})
+	}
 }
 
 func TestTargetsShareSpansAndKeepTheirWords(t *testing.T) {
-	inRun(t, "For", ourText, func(r rig, _ trace.Ref) {
-		r.export(1, answering(ourText)...)
-		other := rig{r.For("Other", evidence.Statuses{Running: []string{"working"}}), r.t}
-		if ours, theirs := r.tree(1).Root().Status, other.tree(1).Root().Status; ours != "busy" || theirs != "working" {
-			r.t.Errorf("statuses = %q, %q", ours, theirs)
-		}
-	})
+	r := begin(Options{})
+	r.Add(turn())
+	tree, err := r.For("Other", evidence.Statuses{Clean: []string{"fine"}}).Tree(t.Context(), pcommon.TraceID{1}.String())
+	if err != nil || tree.Root().Status != "fine" {
+		t.Errorf("Tree = %+v, %v", tree, err)
+	}
 }
 
 func TestCheckListen(t *testing.T) {

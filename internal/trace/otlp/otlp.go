@@ -1,45 +1,28 @@
-// Package otlp receives an agent's OpenTelemetry spans and serves them as a trace source.
-//
-// A [Receiver] is an http.Handler for OTLP over HTTP, and a [trace.Listener].
-// One turn, with an exporter that sends every 5 s:
-//
-//	 0 s  Begin and Sent. From now on spans are kept, reduced to what matching and the tree need.
-//	 5 s  A model call and a tool call arrive. The model was asked our text, so the
-//	      trace is this turn's. Their parent has not come, so the tree has a gap.
-//	10 s  The root arrives. A child may outlive it, so the gap stays for one more batch.
-//	16 s  Nothing has come for Options.Delay. The tree is whole.
-//	 end  Forget. Nothing is kept until the next Begin.
-//
-// Whatever is known to be missing is an error or a gap, so it never passes.
+// Package otlp receives an agent's OpenTelemetry spans, over HTTP and gRPC on one address, and brings them to a [spans.Pool].
 package otlp
 
 import (
-	"cmp"
-	"context"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"sync"
 	"time"
 
-	"go.opentelemetry.io/collector/pdata/pcommon"
+	"google.golang.org/grpc"
 
 	"navismoke/internal/evidence"
-	"navismoke/internal/trace"
+	"navismoke/internal/trace/spans"
 )
 
 const (
-	// Path is where exporters post spans.
+	// Path ends the path to which exporters post spans. A vendor's SDK puts a prefix before it.
 	Path = "/v1/traces"
 	// TokenVariable names the environment variable that holds the bearer token.
 	TokenVariable = "NAVI_SMOKE_OTLP_TOKEN"
-	// DefaultDelay is the 5 s between the batches of the stock SDKs, and a second for the way here.
-	DefaultDelay = 6 * time.Second
-	// DefaultMemory is the default of Options.Memory.
-	DefaultMemory = 64 << 20
+	// DefaultDelay is the default of Options.Delay.
+	DefaultDelay = spans.DefaultDelay
 )
 
 // Options configure a Receiver.
@@ -48,59 +31,60 @@ type Options struct {
 	Address string
 	// Token is the bearer token that exporters must send. If it is empty, none is asked for.
 	Token string
-	// Agent is the agent's name. It lets a mention be recognised when it is rewritten to a name with spaces.
-	Agent string
-	// Statuses give a tree its status words: the first of each list.
-	Statuses evidence.Statuses
-	// Delay is the longest time from a span's end to its arrival. The default is DefaultDelay.
+	// Delay is the longest time from a span's end to its arrival.
 	Delay time.Duration
-	// Memory caps the bytes of spans that are kept. The default is DefaultMemory.
-	Memory int
 }
 
-// Receiver takes in spans, and serves one run at a time. It starts no goroutine.
+// Receiver is a trace source that spans are sent to.
 type Receiver struct {
-	options Options
-	*shared
+	*spans.Pool
+	*endpoint
 }
 
-var _ trace.Listener = (*Receiver)(nil)
-
-// shared is what the targets of one receiver have in common.
-type shared struct {
-	// reading and decoding are semaphores.
-	reading, decoding chan struct{}
-	arrived           chan struct{}
-	noteArrival       func()
+// endpoint is what the targets of one receiver have in common.
+type endpoint struct {
+	options Options
+	grpc    *grpc.Server
+	// reading, large and decoding limit the requests in each stage.
+	reading, large, decoding slots
+	arrived                  chan struct{}
+	noteArrival              func()
 
 	mu sync.Mutex
-	// run is nil between runs.
-	run     *run
-	refused refusal
+	// refusal is why the latest request was turned down, at refusedAt.
+	refusal   string
+	refusedAt time.Time
 }
 
-// refusal is the latest request that was turned down.
-type refusal struct {
-	at     time.Time
-	reason string
-}
-
-// New returns a receiver. The caller serves it on an address that [CheckListen] accepts.
+// New returns a receiver. The caller runs its [Receiver.Server] on an address that [CheckListen] accepts.
 func New(options Options) *Receiver {
-	options.Delay = cmp.Or(options.Delay, DefaultDelay)
-	options.Memory = cmp.Or(options.Memory, DefaultMemory)
-	arrived := make(chan struct{})
-	return &Receiver{options, &shared{
-		reading: make(chan struct{}, maxReading), decoding: make(chan struct{}, maxDecoding),
-		arrived: arrived, noteArrival: sync.OnceFunc(func() { close(arrived) }),
-	}}
+	e := &endpoint{
+		options: options, arrived: make(chan struct{}),
+		reading: make(slots, maxReading), large: make(slots, maxLarge), decoding: make(slots, maxDecoding),
+	}
+	e.noteArrival = sync.OnceFunc(func() { close(e.arrived) })
+	silence := func(since time.Time) error { return e.silence(" since the run began", since) }
+	r := &Receiver{spans.New(spans.Options{Delay: options.Delay, Silence: silence}), e}
+	e.grpc = r.newGRPCServer()
+	return r
 }
 
 // For returns the same receiver as the source of another target, which has its own name and status words.
 func (r *Receiver) For(agent string, statuses evidence.Statuses) *Receiver {
-	options := r.options
-	options.Agent, options.Statuses = agent, statuses
-	return &Receiver{options, r.shared}
+	return &Receiver{r.Pool.For(agent, statuses), r.endpoint}
+}
+
+// Server returns a server for the receiver that also speaks HTTP/2 without TLS, as gRPC needs.
+func (r *Receiver) Server() *http.Server {
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	protocols.SetUnencryptedHTTP2(true)
+	// Streams that wait for their turn must not fill their connection's buffer, or they would hold up the one that has it.
+	const streams, buffer = 16, 128 << 10
+	return &http.Server{
+		Handler: r, Protocols: &protocols, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
+		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: streams, MaxReceiveBufferPerStream: buffer, MaxReceiveBufferPerConnection: (streams + 4) * buffer},
+	}
 }
 
 // CheckListen refuses an address that is malformed, or that other machines could reach with no token.
@@ -125,86 +109,31 @@ func (r *Receiver) Silence() error {
 	case <-r.arrived:
 		return nil
 	default:
+		return r.silence("", time.Time{})
+	}
+}
+
+func (e *endpoint) silence(period string, since time.Time) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	remedy := "check that the agent or its collector exports OTLP to that address"
+	if e.refusal != "" && !e.refusedAt.Before(since) {
+		remedy = "a request was refused: " + e.refusal
+	}
+	return fmt.Errorf("no span has arrived at http://%s%s%s; %s", e.options.Address, Path, period, remedy)
+}
+
+// noteRefusal records why a request was turned down. If it may have held the agent's spans, the open turns have lost them.
+func (r *Receiver) noteRefusal(p *problem) {
+	switch p.status {
+	case http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusUnauthorized:
+	default:
+		r.Miss("a batch of spans was refused while this turn was open, and may have held some of its own: " + p.reason)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.silence("", time.Time{})
-}
-
-func (r *Receiver) silence(period string, since time.Time) error {
-	remedy := "check that the agent or its collector exports OTLP over HTTP to that address"
-	if r.refused.reason != "" && !r.refused.at.Before(since) {
-		remedy = "a request was refused: " + r.refused.reason
+	// SDKs also post metrics and logs here. Their 404 must not hide why the traces are refused.
+	if p.status != http.StatusNotFound || r.refusal == "" {
+		r.refusal, r.refusedAt = p.reason, time.Now()
 	}
-	return fmt.Errorf("no span has arrived at http://%s%s%s; %s", r.options.Address, Path, period, remedy)
-}
-
-// Plain returns a text without its mentions and its formatting, which an agent may rewrite.
-func (r *Receiver) Plain(text string) string { return plain(text, mentionPattern(r.options.Agent)) }
-
-// Begin notes that a message is about to be sent. The first call starts a run.
-func (r *Receiver) Begin(ref trace.Ref) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.run == nil {
-		r.run = newRun(r.options)
-	}
-	r.run.begin(ref)
-}
-
-// Sent notes the ts that Slack gave a message.
-func (r *Receiver) Sent(ref trace.Ref) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s := r.sendOf(ref); s != nil {
-		r.run.sent(s, ref)
-	}
-}
-
-// Forget ends the run, and drops every span.
-func (r *Receiver) Forget() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.run = nil
-}
-
-func (r *Receiver) sendOf(ref trace.Ref) *send {
-	if r.run == nil {
-		return nil
-	}
-	return r.run.byKey[ref.Key]
-}
-
-// Roots returns the traces that match a send, in the order in which they were first heard of.
-// An error may pass, as when the first span is still on its way.
-func (r *Receiver) Roots(_ context.Context, ref trace.Ref) ([]string, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s := r.sendOf(ref)
-	if s == nil {
-		return nil, errors.New("the message was sent before this process began to keep spans, as after a restart, so some of its spans may be lost")
-	}
-	r.run.sent(s, ref)
-	switch {
-	case s.pending():
-		return nil, nil
-	case !r.run.heard:
-		return nil, r.silence(" since the run began", r.run.began)
-	}
-	return r.run.roots(s)
-}
-
-// Tree returns a trace as it stands, or nil if it is not kept.
-func (r *Receiver) Tree(_ context.Context, id string) (evidence.Tree, error) {
-	raw, err := hex.DecodeString(id)
-	if err != nil || len(raw) != len(pcommon.TraceID{}) {
-		return nil, fmt.Errorf("read trace %q: that is no OpenTelemetry trace id", id)
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.run == nil || r.run.traces[pcommon.TraceID(raw)] == nil {
-		return nil, nil
-	}
-	t := r.run.traces[pcommon.TraceID(raw)]
-	return buildTree(t, r.run.gap(t), r.options.Statuses), nil
 }

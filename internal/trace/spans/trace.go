@@ -1,4 +1,4 @@
-package otlp
+package spans
 
 import (
 	"container/list"
@@ -15,18 +15,20 @@ const (
 	traceOverhead = 1024
 	// maxSpans limits one trace.
 	maxSpans = 10_000
+	// maxDepth limits a search up or down from a span, since parents may form a loop.
+	maxDepth = 100
 )
 
-// kept is one trace, as far as it has arrived.
-type kept struct {
+// held is one trace, as far as it has arrived.
+type held struct {
 	id     pcommon.TraceID
 	spans  map[pcommon.SpanID]*span
 	stamps stamps
 	size   int
 
-	// tops are the parents that have not come, with the empty id for a true root.
+	// awaited are the parents that have not come, with the empty id for a true root.
 	// The value is set if nothing says that the parent will come.
-	tops map[pcommon.SpanID]bool
+	awaited map[pcommon.SpanID]bool
 	// agents are the spans that may be agents, and first is the earliest span that has a request.
 	agents []*span
 	first  *span
@@ -40,6 +42,8 @@ type kept struct {
 	lastHeard          time.Time
 	// startedBy is the latest moment, by our clock, at which the agent can have begun the work.
 	startedBy time.Time
+	// start is when it began by the agent's clock.
+	start pcommon.Timestamp
 
 	// lost is set if we dropped spans of it. If its send began no later than mayBeLostUntil, we cannot tell.
 	lost           bool
@@ -50,7 +54,11 @@ type kept struct {
 	place *list.Element
 }
 
-func (t *kept) add(a arrival, now time.Time) {
+func newHeld(id pcommon.TraceID) *held {
+	return &held{id: id, spans: map[pcommon.SpanID]*span{}, stamps: stamps{}, awaited: map[pcommon.SpanID]bool{}, size: traceOverhead}
+}
+
+func (t *held) add(a arrival, now time.Time) {
 	s := a.span
 	t.spans[s.id], t.lastHeard = s, now
 	t.size += s.size()
@@ -62,10 +70,10 @@ func (t *kept) add(a arrival, now time.Time) {
 		t.namesThread = t.namesThread || how == named
 	}
 
-	delete(t.tops, s.id)
+	delete(t.awaited, s.id)
 	if t.spans[s.parent] == nil {
-		others, seen := t.tops[s.parent]
-		t.tops[s.parent] = (s.parent.IsEmpty() || s.remoteParent) && (others || !seen)
+		others, seen := t.awaited[s.parent]
+		t.awaited[s.parent] = (s.parent.IsEmpty() || s.remoteParent) && (others || !seen)
 	}
 	if s.role.mayBeAgent() {
 		t.agents = append(t.agents, s)
@@ -77,6 +85,9 @@ func (t *kept) add(a arrival, now time.Time) {
 		return
 	}
 	t.known = true
+	if t.start == 0 || s.start < t.start {
+		t.start = s.start
+	}
 	// A span's length is the same on every clock, so this holds however far the agent's clock is from ours.
 	if start := now.Add(-s.duration()); start.Before(t.startedBy) {
 		t.startedBy = start
@@ -84,18 +95,18 @@ func (t *kept) add(a arrival, now time.Time) {
 }
 
 // rooted reports whether the root has come, and every parent below it.
-func (t *kept) rooted() bool {
-	for _, isRoot := range t.tops {
-		return isRoot && len(t.tops) == 1
+func (t *held) rooted() bool {
+	for _, isRoot := range t.awaited {
+		return isRoot && len(t.awaited) == 1
 	}
 	return false
 }
 
 // lone reports whether the trace is one span with no parent.
-func (t *kept) lone() bool { return len(t.spans) == 1 && t.tops[pcommon.SpanID{}] }
+func (t *held) lone() bool { return len(t.spans) == 1 && t.awaited[pcommon.SpanID{}] }
 
 // requests returns what the trace was asked. What one of its agents asks another is not among them.
-func (t *kept) requests() []string {
+func (t *held) requests() []string {
 	var all []string
 	if t.first != nil {
 		all = append(all, t.first.request)
@@ -112,7 +123,7 @@ func (t *kept) requests() []string {
 }
 
 // outermost reports whether s has no agent or tool above it.
-func (t *kept) outermost(s *span) bool {
+func (t *held) outermost(s *span) bool {
 	for range maxDepth {
 		if s = t.spans[s.parent]; s == nil {
 			return true
@@ -126,7 +137,7 @@ func (t *kept) outermost(s *span) bool {
 
 // mayGoOn reports whether another agent may yet begin in the trace. That is so
 // for a while if its root ended before its work did, as the receipt of an event does.
-func (t *kept) mayGoOn(now time.Time) bool {
+func (t *held) mayGoOn(now time.Time) bool {
 	var rootEnd, workEnd pcommon.Timestamp
 	for _, s := range t.spans {
 		if t.spans[s.parent] == nil {
@@ -137,13 +148,13 @@ func (t *kept) mayGoOn(now time.Time) bool {
 	return between(rootEnd, workEnd) > 100*time.Millisecond && now.Sub(t.lastHeard) < 10*time.Minute
 }
 
-func (t *kept) sorted() []*span { return slices.SortedFunc(maps.Values(t.spans), byStart) }
+func (t *held) sorted() []*span { return slices.SortedFunc(maps.Values(t.spans), byStart) }
 
 // missing says what the spans themselves show to be missing.
-func (t *kept) missing() string {
+func (t *held) missing() string {
 	spans := t.sorted()
 	for _, s := range spans {
-		isRoot := s.parent.IsEmpty() || len(t.tops) == 1 && t.tops[s.parent]
+		isRoot := s.parent.IsEmpty() || len(t.awaited) == 1 && t.awaited[s.parent]
 		switch {
 		case t.spans[s.parent] == nil && !isRoot:
 			return fmt.Sprintf("the trace %s is not whole: the parent of its span %q never arrived; it had not ended, or was sampled out or lost on the way", t.id, s.label)

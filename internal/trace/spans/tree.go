@@ -1,4 +1,4 @@
-package otlp
+package spans
 
 import (
 	"cmp"
@@ -51,7 +51,7 @@ type builder struct {
 	counted map[*span]bool
 }
 
-func buildTree(t *kept, gap string, statuses evidence.Statuses) evidence.Tree {
+func buildTree(t *held, gap string, statuses evidence.Statuses) evidence.Tree {
 	spans := t.sorted()
 	b := builder{children: map[pcommon.SpanID][]*span{}, visited: map[*span]bool{}, counted: map[*span]bool{}, root: &node{}}
 	b.nodes, b.talks = []*node{b.root}, []*conversation{{}}
@@ -232,7 +232,7 @@ func (b *builder) ownTokens(n *node) int {
 }
 
 // failureAbove returns the error of a span that wraps the root agent, such as the handler of Slack's event.
-func (b *builder) failureAbove(t *kept, spans []*span) string {
+func (b *builder) failureAbove(t *held, spans []*span) string {
 	s := b.root.span
 	if s == nil {
 		if i := slices.IndexFunc(spans, func(s *span) bool { return t.spans[s.parent] == nil && s.role != tool && s.failure != "" }); i >= 0 {
@@ -249,7 +249,7 @@ func (b *builder) failureAbove(t *kept, spans []*span) string {
 }
 
 // unreadable says why a trace's tool calls and agents cannot be seen.
-func (b *builder) unreadable(t *kept) string {
+func (b *builder) unreadable(t *held) string {
 	if lost := lostCall(b.talks); lost != "" {
 		return lost
 	}

@@ -1,4 +1,4 @@
-package otlp
+package spans
 
 // role is what a span stands for. A tool comes last, so that no other role hides a tool call.
 type role uint8

@@ -1,4 +1,4 @@
-package otlp
+package spans
 
 import (
 	"fmt"
@@ -13,17 +13,17 @@ import (
 	"navismoke/internal/trace"
 )
 
-func TestATreeIsWholeOnlyAfterItsLastBatch(t *testing.T) {
+func TestATreeIsWholeOnceItsRootHasCome(t *testing.T) {
 	inRun(t, "a child outlives its root", ourText, func(r rig, _ trace.Ref) {
 		r.export(1, modelSpan(2, 1, ourText))
 		time.Sleep(time.Minute)
 		r.wantGap(1, `the parent of its span "chat" never arrived`)
 		r.export(1, agentSpan(1, 0, "desk", ourText))
+		r.wantGap(1, "")
 		time.Sleep(5 * time.Second)
-		r.wantGap(1, "still arriving")
 		r.export(1, toolSpan(3, 1, "delete"))
 		time.Sleep(DefaultDelay)
-		r.export(1, toolSpan(3, 1, "delete"))
+		r.export(1, toolSpan(3, 1, "delete")) // A retry.
 		r.wantGap(1, "")
 		if calls := r.tree(1).Calls(); len(calls) != 1 {
 			r.t.Errorf("calls = %+v", calls)
@@ -46,7 +46,6 @@ func TestALateTraceOfAnEarlierRunDoesNotStandForTheTurn(t *testing.T) {
 		time.Sleep(20 * time.Second) // The agent answers only now.
 		r.wantRoots(ref, 1)
 		time.Sleep(5 * time.Second)
-		r.wantGap(1, "still arriving")
 		r.export(2, answering(ourText)...)
 		r.wantRoots(ref, 1, 2)
 	})
@@ -86,7 +85,7 @@ func TestWhatWeMayHaveMissedIsAnError(t *testing.T) {
 		r.export(1, answering(ourText)...)
 		r.Forget()
 		r.export(2, answering(ourText)...)
-		r.wantError(r.send(ourText, "", replyTS), "no span has arrived at http://127.0.0.1:4318/v1/traces since the run began")
+		r.wantError(r.send(ourText, "", replyTS), "no span has arrived since the run began")
 		if len(r.run.traces) > 0 {
 			r.t.Error("spans were kept between runs")
 		}
@@ -99,14 +98,16 @@ func TestWhatWeMayHaveMissedIsAnError(t *testing.T) {
 		r.export(1, answering(ourText)...)
 		r.wantError(ref, "restart")
 	})
-	inRun(t, "a refused batch", ourText, func(r rig, ref trace.Ref) {
-		r.export(2, answering("other")...)
-		r.post([]byte("junk"))
-		r.wantError(ref, "was refused")
+	inRun(t, "spans are lost while a turn is open", ourText, func(r rig, first trace.Ref) {
 		r.export(1, answering(ourText)...)
+		r.wantRoots(first, 1)
 		time.Sleep(DefaultDelay)
-		r.wantRoots(ref, 1)
-		r.wantGap(1, "")
+		second := r.send("next", "", replyTS)
+		r.Miss("a batch was refused")
+		r.export(2, answering("next")...)
+		r.wantRoots(first, 1)
+		r.wantError(second, "was refused")
+		r.wantGap(2, "was refused")
 	})
 	inRun(t, "inputs are not recorded", ourText, func(r rig, ref trace.Ref) {
 		r.export(1, answering()...)
@@ -137,7 +138,7 @@ func (r rig) flood(traces uint64) {
 	for n := range traces {
 		appendSpans(batch, 1000+n, fake{id: 2, parent: 1})
 	}
-	r.exportBatch(batch)
+	r.Add(batch)
 	if r.run.size > r.run.memory {
 		r.t.Errorf("%d bytes are kept", r.run.size)
 	}
@@ -231,7 +232,7 @@ func BenchmarkForeignSpans(b *testing.B) {
 				appendSpans(batch, 1000+second*tracesPerSecond+i,
 					modelSpan(2, 1, said), toolSpan(3, 1, "a"), result, modelSpan(5, 1, said, filler), agentSpan(1, 99*(i%2), "desk", said))
 			}
-			r.exportBatch(batch)
+			r.Add(batch)
 			if second == seconds*2/3 {
 				earlier = heap()
 			}

@@ -1,6 +1,7 @@
-package otlp
+package spans
 
 import (
+	"cmp"
 	"container/list"
 	"fmt"
 	"regexp"
@@ -17,13 +18,14 @@ const maxDropped = 1 << 15
 type run struct {
 	began    time.Time
 	delay    time.Duration
+	skew     time.Duration
 	memory   int
 	mentions *regexp.Regexp
 
 	sends []*send
 	byKey map[string]*send
 
-	traces map[pcommon.TraceID]*kept
+	traces map[pcommon.TraceID]*held
 	// unclaimed lists the traces that match no send, the longest silent first.
 	unclaimed   list.List
 	size, count int
@@ -38,8 +40,7 @@ type run struct {
 	forgottenUntil time.Time
 
 	// The rest explains why a send has no trace.
-	heard   bool
-	refused refusal
+	heard bool
 	// unreadableAt is when a trace last came with nothing to match it by.
 	unreadableAt time.Time
 	// loneSpans counts an agent's spans that have no parent, and linked is set once one has had a parent.
@@ -54,8 +55,8 @@ type droppedTrace struct {
 
 func newRun(options Options) *run {
 	return &run{
-		began: time.Now(), delay: options.Delay, memory: options.Memory, mentions: mentionPattern(options.Agent),
-		byKey: map[string]*send{}, traces: map[pcommon.TraceID]*kept{}, dropped: map[pcommon.TraceID]bool{},
+		began: time.Now(), delay: options.Delay, skew: options.ClockSkew, memory: options.Memory, mentions: mentionPattern(options.Agent),
+		byKey: map[string]*send{}, traces: map[pcommon.TraceID]*held{}, dropped: map[pcommon.TraceID]bool{},
 	}
 }
 
@@ -66,7 +67,7 @@ func (r *run) add(batch []arrival) {
 	if r.full {
 		return
 	}
-	changed := map[*kept]bool{}
+	changed := map[*held]bool{}
 	for _, a := range batch {
 		t := r.trace(a.trace, now)
 		if t.spans[a.span.id] != nil {
@@ -83,12 +84,12 @@ func (r *run) add(batch []arrival) {
 	}
 	r.sweep(now)
 	for r.size > r.memory && r.unclaimed.Len() > 0 {
-		r.drop(r.unclaimed.Front().Value.(*kept))
+		r.drop(r.unclaimed.Front().Value.(*held))
 	}
 	r.full = r.size > r.memory
 }
 
-func (r *run) keep(t *kept, a arrival, now time.Time) {
+func (r *run) keep(t *held, a arrival, now time.Time) {
 	// One runaway trace must not take the memory of all the others.
 	if len(t.spans) >= maxSpans || t.size+a.span.size()+len(a.stamps)*stampSize > r.memory/4 {
 		t.lost = true
@@ -106,16 +107,14 @@ func (r *run) keep(t *kept, a arrival, now time.Time) {
 	}
 }
 
-func (r *run) trace(id pcommon.TraceID, now time.Time) *kept {
+func (r *run) trace(id pcommon.TraceID, now time.Time) *held {
 	if t := r.traces[id]; t != nil {
 		return t
 	}
 	r.count++
-	t := &kept{
-		id: id, spans: map[pcommon.SpanID]*span{}, stamps: stamps{}, tops: map[pcommon.SpanID]bool{}, size: traceOverhead,
-		order: r.count, sendsBefore: len(r.sends), lastHeard: now, startedBy: now,
-		lost: r.dropped[id], mayBeLostUntil: r.forgottenUntil,
-	}
+	t := newHeld(id)
+	t.order, t.sendsBefore, t.lastHeard, t.startedBy = r.count, len(r.sends), now, now
+	t.lost, t.mayBeLostUntil = r.dropped[id], r.forgottenUntil
 	r.traces[id] = t
 	r.size += t.size
 	return t
@@ -130,7 +129,7 @@ func (r *run) sweep(now time.Time) {
 	r.sweptAt = now
 	firstPending := slices.IndexFunc(r.sends, (*send).pending)
 	for next := r.unclaimed.Front(); next != nil; {
-		t := next.Value.(*kept)
+		t := next.Value.(*held)
 		next = next.Next()
 		awaitsTS := firstPending >= 0 && firstPending < t.sendsBefore && len(t.stamps) > 0
 		if len(t.agents) > 0 && t.rooted() && now.Sub(t.lastHeard) >= r.delay && !awaitsTS && !t.mayGoOn(now) {
@@ -139,7 +138,7 @@ func (r *run) sweep(now time.Time) {
 	}
 }
 
-func (r *run) drop(t *kept) {
+func (r *run) drop(t *held) {
 	r.unclaimed.Remove(t.place)
 	delete(r.traces, t.id)
 	r.size -= t.size
@@ -167,22 +166,12 @@ func (r *run) overCap() string {
 }
 
 // gap says what is missing from a trace. It is worded as the error that it becomes if it stays.
-func (r *run) gap(t *kept) string {
+func (r *run) gap(t *held) string {
 	switch {
 	case t.owner == nil:
 		return fmt.Sprintf("the trace %s seemed to be this turn's, but its later spans show that it is another message's", t.id)
 	case r.full || t.lost || !t.mayBeLostUntil.Before(t.owner.began):
 		return r.overCap()
 	}
-	if gap := t.missing(); gap != "" {
-		if !r.refused.at.Before(t.owner.began) {
-			gap += "; a batch of spans was refused: " + r.refused.reason
-		}
-		return gap
-	}
-	// A trace that is whole before the turn is over may be a late one of an earlier run. If so, the turn's own is about to come.
-	if time.Since(t.lastHeard) < r.delay || time.Since(t.owner.askedAt) < r.delay {
-		return fmt.Sprintf("spans of the trace %s were still arriving, and a trace counts as whole only after %s with no new span; raise run.grace", t.id, r.delay)
-	}
-	return ""
+	return cmp.Or(t.owner.lost, t.missing())
 }

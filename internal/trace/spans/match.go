@@ -1,4 +1,4 @@
-package otlp
+package spans
 
 import (
 	"cmp"
@@ -23,11 +23,34 @@ type send struct {
 	askedAt time.Time
 	// missed is set if we dropped a trace before we knew the ts to look for in it.
 	missed bool
-	traces map[*kept]bool
+	// lost says why spans that may have been its own are lost.
+	lost string
+	// earliest is the first moment, by the agent's clock, at which its trace can begin.
+	earliest time.Time
+	traces   map[*held]bool
 }
 
 // pending reports whether Slack has yet to give the message its ts.
 func (s *send) pending() bool { return s.message == "" }
+
+func (s *send) inOrder() []*held {
+	return slices.SortedFunc(maps.Keys(s.traces), func(a, b *held) int { return cmp.Compare(a.order, b.order) })
+}
+
+// lastActive is when its turn ended or its last span came, whichever was later.
+func (s *send) lastActive() time.Time {
+	last := later(s.began, s.askedAt)
+	for t := range s.traces {
+		last = later(last, t.lastHeard)
+	}
+	return last
+}
+
+// open reports whether a span of its turn may still be on its way.
+func (s *send) open(delay time.Duration) bool {
+	unrooted := slices.ContainsFunc(s.inOrder(), func(t *held) bool { return !t.rooted() })
+	return s.askedAt.IsZero() || unrooted || time.Since(s.lastActive()) < delay
+}
 
 // fit is how well a trace matches a send.
 type fit int
@@ -39,11 +62,12 @@ const (
 	byTSAndText
 )
 
-func (s *send) fit(t *kept, requests []string) fit {
+func (s *send) fit(t *held, requests []string) fit {
 	ts := max(t.stamps[s.message], t.stamps[s.thread])
 	// A thread's first message shares its ts with every follow-up, so only a reply's ts is proof of age.
 	ownTS := s.message != s.thread && t.stamps[s.message] >= carried
-	if t.startedBy.Before(s.began) && !ownTS {
+	tooOld := t.startedBy.Before(s.began) || t.known && t.start.AsTime().Before(s.earliest)
+	if tooOld && !ownTS {
 		return noFit
 	}
 	sameText := s.text != "" && slices.Contains(requests, s.text)
@@ -66,7 +90,10 @@ func (r *run) begin(ref trace.Ref) {
 	if s := r.byKey[ref.Key]; s != nil && s.pending() {
 		return
 	}
-	s := &send{thread: ref.Thread, text: plain(ref.Text, r.mentions), began: time.Now(), traces: map[*kept]bool{}}
+	s := &send{thread: ref.Thread, text: plain(ref.Text, r.mentions), began: time.Now(), traces: map[*held]bool{}}
+	if r.skew > 0 {
+		s.earliest = s.began.Add(-r.skew)
+	}
 	r.sends, r.byKey[ref.Key] = append(r.sends, s), s
 }
 
@@ -84,7 +111,7 @@ func (r *run) sent(s *send, ref trace.Ref) {
 }
 
 // match gives a trace to the send that it fits best, and of equals to the latest.
-func (r *run) match(t *kept) {
+func (r *run) match(t *held) {
 	requests := t.requests()
 	var owner *send
 	best := byText
@@ -118,25 +145,26 @@ const oneTraceForEachSpan = "each span arrived as a trace of its own, as with Op
 func (r *run) roots(s *send) ([]string, error) {
 	now := time.Now()
 	r.sweep(now)
-	s.askedAt = cmp.Or(s.askedAt, now)
+	if s.lost != "" {
+		return nil, errors.New(s.lost)
+	}
 	if r.full || s.missed {
 		return nil, errors.New(r.overCap())
 	}
 
 	// A trace in no known convention may only be the receipt of Slack's event, with the work
 	// in another trace. It stands for the turn once that other one has had time to come.
-	candidates := slices.Collect(maps.Keys(s.traces))
+	candidates := s.inOrder()
 	otherMayCome := now.Sub(s.askedAt) < r.delay
-	if otherMayCome || slices.ContainsFunc(candidates, func(t *kept) bool { return t.known }) {
-		candidates = slices.DeleteFunc(candidates, func(t *kept) bool { return !t.known })
+	if otherMayCome || slices.ContainsFunc(candidates, func(t *held) bool { return t.known }) {
+		candidates = slices.DeleteFunc(candidates, func(t *held) bool { return !t.known })
 	}
 	if len(candidates) == 0 {
 		return nil, r.whyNone(s)
 	}
-	if len(candidates) > 1 && !slices.ContainsFunc(candidates, func(t *kept) bool { return !t.lone() }) {
+	if len(candidates) > 1 && !slices.ContainsFunc(candidates, func(t *held) bool { return !t.lone() }) {
 		return nil, fmt.Errorf("%d traces of one span each could be this turn's: %s", len(candidates), oneTraceForEachSpan)
 	}
-	slices.SortFunc(candidates, func(a, b *kept) int { return cmp.Compare(a.order, b.order) })
 	var ids []string
 	for _, t := range candidates {
 		ids = append(ids, t.id.String())
@@ -149,8 +177,6 @@ func (r *run) whyNone(s *send) error {
 	switch {
 	case len(s.traces) > 0:
 		return errors.New("only spans in no known convention have arrived for this message, and more may be on their way; raise run.grace")
-	case !r.refused.at.Before(s.began):
-		return fmt.Errorf("no trace matches this message, but a batch of spans was refused: %s", r.refused.reason)
 	case r.loneSpans > 1 && !r.linked:
 		return errors.New("no trace matches this message: " + oneTraceForEachSpan)
 	case !r.unreadableAt.Before(s.began):
