@@ -22,6 +22,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if slices.Contains(os.Args, agentArgument) {
+		playAgent()
+		return
+	}
 	code := shop.Main(m)
 	if len(table) > 0 {
 		fmt.Print("\n| Figure | Target | Measured | Holds | Under `run`, which polls |\n|---|---|---|---|---|\n")
