@@ -28,6 +28,11 @@ func (c launchCmd) Run(ctx context.Context, p *process) error {
 
 // run gives env to the matrix's programs. Silence is that of launch.Options.
 func (c launchCmd) run(ctx context.Context, p *process, env []string, silence time.Duration) error {
+	if c.Live {
+		if err := launch.Withdraw(c.Report); err != nil {
+			return err
+		}
+	}
 	matrix, err := launch.Load(c.Matrix, p.masker)
 	if err != nil {
 		return err
@@ -43,12 +48,8 @@ func (c launchCmd) run(ctx context.Context, p *process, env []string, silence ti
 	if err != nil {
 		return err
 	}
-	// A closed terminal must not leave an agent disabled either. Under nohup the run goes on.
-	signals := []os.Signal{syscall.SIGQUIT}
-	if !signal.Ignored(syscall.SIGHUP) {
-		signals = append(signals, syscall.SIGHUP)
-	}
-	ctx, stop := signal.NotifyContext(ctx, signals...)
+	// Like Ctrl-C, SIGQUIT must not leave an agent disabled.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
 	report, err := launch.Run(ctx, matrix, launch.Options{
 		ReportPath: c.Report, Env: env, Self: self, Masker: p.masker, Silence: silence,

@@ -57,6 +57,31 @@ func TestLaunchCommand(t *testing.T) {
 	}
 }
 
+func TestARefusedLaunchLeavesNoGreenReport(t *testing.T) {
+	dir := t.TempDir()
+	matrix, report := filepath.Join(dir, "absent.json"), filepath.Join(dir, "report.json")
+	const green = `{"version": 1, "status": "pass", "disabled_agents": ["launch-check-one"],
+		"profiles": [{"name": "one", "cases": [{"name": "reply", "status": "pass"}]}]}`
+	if err := os.WriteFile(report, []byte(green), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	after := func(flags ...string) string {
+		args := append([]string{"launch", matrix, "--report", report}, flags...)
+		code := execute(t.Context(), args, func(string) string { return "" }, io.Discard, io.Discard)
+		left, err := os.ReadFile(report)
+		if code != 2 || err != nil {
+			t.Fatalf("exit %d, and the report: %v", code, err)
+		}
+		return string(left)
+	}
+	if left := after(); left != green {
+		t.Errorf("a check of the file left %s", left)
+	}
+	if left := after("--live"); strings.Contains(left, "pass") || !strings.Contains(left, `"error"`) || !strings.Contains(left, "launch-check-one") {
+		t.Errorf("a refused run left %s", left)
+	}
+}
+
 func TestSlackDriverCommand(t *testing.T) {
 	server, err := slacksim.Start(slacksim.Options{})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -17,12 +18,13 @@ import (
 // Status is the state of a case, or of the whole report.
 type Status string
 
-// A report is Pending until a case has failed or all have been attempted.
+// A report is Pending until a case has failed or all have been attempted. It is Error if the run never began.
 const (
 	Pass          Status = "pass"
 	Fail          Status = "fail"
 	NotApplicable Status = "not_applicable"
 	Pending       Status = "pending"
+	Error         Status = "error"
 )
 
 // Report is the report file, which is also the checkpoint.
@@ -108,6 +110,22 @@ func (r Report) save(path string) error {
 		return fmt.Errorf("write the report: %w", err)
 	}
 	return nil
+}
+
+// Withdraw takes an earlier run's results out of the report file, so that they cannot be read as
+// those of a run that is then refused. It keeps the list of agents to enable again.
+func Withdraw(path string) error {
+	report, err := loadCheckpoint(path)
+	// A report with a pending case is not green, and may be that of a live run.
+	if err != nil || report.Profiles == nil || slices.ContainsFunc(report.Profiles, ProfileResult.unfinished) {
+		return err
+	}
+	report.Status, report.Profiles = Error, []ProfileResult{}
+	return report.save(path)
+}
+
+func (p ProfileResult) unfinished() bool {
+	return slices.ContainsFunc(p.Cases, func(c CaseResult) bool { return c.Status == Pending })
 }
 
 // loadCheckpoint reads the report of an earlier run, if there is one.
