@@ -1,16 +1,11 @@
 package runner
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
-	"navismoke/internal/scenario"
 )
 
 // lineage returns turn i and its ancestors, oldest first.
@@ -25,8 +20,11 @@ func (f *family) lineage(i int) (turns []record.Turn) {
 	return turns
 }
 
-// values returns what turn i and its ancestors have captured. Of two values with one name, the nearer one counts.
-func (f *family) values(i int) map[string]string {
+// values returns all that can be filled into turn i.
+func (f *family) values(i int) map[string]string { return f.captured(i) }
+
+// captured returns what turn i and its ancestors have captured. Of two values with one name, the nearer one counts.
+func (f *family) captured(i int) map[string]string {
 	values := map[string]string{}
 	for _, t := range f.lineage(i) {
 		maps.Copy(values, t.Captured)
@@ -42,15 +40,6 @@ func (f *family) whyMissing(i int, name string) string {
 		}
 	}
 	return ""
-}
-
-// argv fills the captured values into a command of turn i.
-func (f *family) argv(i int, command []string) ([]string, error) {
-	argv, err := scenario.Argv(command, f.values(i))
-	if missing, ok := errors.AsType[scenario.NotCapturedError](err); ok {
-		err = fmt.Errorf("%w%s", err, f.whyMissing(i, missing.Name))
-	}
-	return argv, err
 }
 
 // fill puts into turn i the values that it needs, or names one that is missing.
@@ -77,20 +66,5 @@ func (f *family) capture(i int, seen evidence.Turn) {
 	changed := !maps.Equal(v.Captured, t.Captured) || !maps.Equal(v.NotCaptured, t.NotCaptured)
 	if changed && len(v.Captured)+len(v.NotCaptured) > 0 {
 		f.journal.Record(record.Event{Kind: record.TurnCaptured, Turn: i, Values: v.Captured, NotCaptured: v.NotCaptured})
-	}
-}
-
-// captureLate reads a turn's reply once more, for a value that its teardown needs.
-func (f *family) captureLate(ctx context.Context, i int) {
-	seen := f.journal.Turn(i).Evidence
-	if seen.TS == "" || f.chat == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	thread, _ := f.chat.Thread(ctx, seen.ThreadTS) // with no reply, the teardown says what it lacks
-	if part, found := f.authors(i).PartOf(thread, seen.TS); found {
-		seen.Reply = part.Reply
-		f.capture(i, seen)
 	}
 }

@@ -2,20 +2,26 @@ package runner
 
 import (
 	"context"
-	"slices"
+	"errors"
+	"fmt"
+	"path/filepath"
 
+	"navismoke/internal/command"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 )
 
 // verify runs a turn's verify command, once, before the next turn can change what it looks at.
 func (w *watch) verify(ctx context.Context) {
 	t := w.journal.Turn(w.index)
-	if command := w.scenarioOf(t).Verify; command != nil && t.Verified == nil && w.state.Evidence.Wait.Ended() {
-		ran := evidence.Command{Argv: command}
-		if argv, err := w.argv(w.index, command); err != nil {
-			ran.Error = "was not run: " + err.Error()
-		} else if ran = w.Commands.Run(ctx, argv); ctx.Err() != nil {
+	if template := w.scenarioOf(t).Verify; template != nil && t.Verified == nil && w.state.Evidence.Wait.Ended() {
+		argv, err := w.argv(w.index, template)
+		ran := notRun(template, err)
+		if err == nil {
+			ran = w.Commands.Run(ctx, argv)
+		}
+		if ctx.Err() != nil {
 			return
 		}
 		w.journal.Record(record.Event{Kind: record.TurnVerified, Turn: w.index, Command: &ran})
@@ -23,41 +29,25 @@ func (w *watch) verify(ctx context.Context) {
 	w.state.Evidence.Verify = w.journal.Turn(w.index).Verified
 }
 
-// TearDown runs each teardown that a run still owes, as after a cancel or a
-// crash. It outlasts ctx. Run does this itself if it gets to its end.
-func (r Runner) TearDown(ctx context.Context, journal *record.Journal) {
-	for _, f := range slices.Backward(r.prepare(journal).families) {
-		f.tearDown(context.WithoutCancel(ctx), true)
+// argv fills the family's values into a command of turn i, or says why that must not run.
+func (f *family) argv(i int, template []string) ([]string, error) {
+	argv, err := scenario.Argv(template, f.values(i))
+	if missing, ok := errors.AsType[scenario.NotCapturedError](err); ok {
+		return nil, fmt.Errorf("%w%s", err, f.whyMissing(i, missing.Name))
 	}
+	if err == nil && !f.sameProgram(argv[0]) {
+		return nil, fmt.Errorf("commands.%s is not known to be what it was when the run began", argv[0])
+	}
+	return argv, err
 }
 
-// tearDown runs the teardowns of the turns that may have acted, last turn first. One
-// that lacks a value is put off until the run ends, since a late reply may yet bring it.
-func (f *family) tearDown(ctx context.Context, lastChance bool) {
-	for _, i := range slices.Backward(f.turns) {
-		t := f.journal.Turn(i)
-		command := f.scenarioOf(t).Teardown
-		if command == nil || t.Evidence.Sent == "" || t.TeardownBegun || ctx.Err() != nil {
-			continue
-		}
-		argv, err := f.argv(i, command)
-		if err != nil && !lastChance {
-			return // so that the order holds
-		}
-		if err != nil {
-			f.captureLate(ctx, i)
-			argv, err = f.argv(i, command)
-		}
-		// Like a send, a teardown is written to disk before it is run.
-		if failed := f.journal.Append(record.Event{Kind: record.TeardownBegun, Turn: i}); err == nil {
-			err = failed
-		}
-		ran := evidence.Command{Argv: command}
-		if err != nil {
-			ran.Error = "was not run: " + err.Error()
-		} else {
-			ran = f.Commands.Run(context.WithoutCancel(ctx), argv)
-		}
-		f.journal.Record(record.Event{Kind: record.TeardownEnded, Turn: i, Command: &ran})
-	}
+// sameProgram is false if the run was taken up under other settings, whose program may reach another site.
+func (f *family) sameProgram(name string) bool {
+	var atStart string
+	f.journal.View(func(run *record.Run) { atStart = run.Programs[name] })
+	return atStart == command.Digests(f.Config.Commands, filepath.Dir(f.Config.Path))[name]
+}
+
+func notRun(template []string, why error) evidence.Command {
+	return evidence.Command{Argv: template, Error: fmt.Sprint("was not run: ", why)}
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -9,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -23,9 +26,11 @@ type outside struct {
 	takes time.Duration
 }
 
-func (o *outside) Run(_ context.Context, argv []string) evidence.Command {
+func (o *outside) Run(ctx context.Context, argv []string) evidence.Command {
 	o.with(func() { o.ran = append(o.ran, strings.Join(argv, " ")) })
-	time.Sleep(o.takes)
+	if pace.Sleep(ctx, o.takes) != nil {
+		return evidence.Command{Argv: argv, Error: "was cut off"}
+	}
 	return evidence.Command{Argv: argv, Exit: o.exit[argv[1]]}
 }
 
@@ -36,11 +41,33 @@ func (o *outside) wantRan(want ...string) {
 	}
 }
 
+// made has the agent's trace show a write that returned the ticket.
+func (a *act) made(ticket string) {
+	a.callWith(evidence.ToolCall{Name: "create_ticket", Preview: ticket})
+}
+
+func (a *act) callWith(calls ...evidence.ToolCall) {
+	a.with(func() {
+		root := &a.stored.tree[0]
+		for _, call := range calls {
+			call.Status = cmp.Or(call.Status, "success")
+			root.Calls = append(slices.Clone(root.Calls), call)
+		}
+	})
+}
+
+func (a *act) creates(ticket string) {
+	a.work(0)
+	a.made(ticket)
+	a.say("Created " + ticket)
+	a.end(agent.Succeeded, "success")
+}
+
 // ticketFamily has A create a ticket, and B comment on it.
 func ticketFamily(w *world, created string) (*outside, []scenario.Step) {
 	o := &outside{world: w, exit: map[string]int{}}
 	w.commands = o
-	w.scripts["A"] = func(a *act) { a.answer("Created " + created) }
+	w.scripts["A"] = func(a *act) { a.creates(created) }
 	steps := plan("A", "B<A")
 	a, b := &steps[0].Scenario, &steps[1].Scenario
 	a.ReplyMatches = []string{`Created (?P<ticket>\S+)`}
@@ -117,7 +144,7 @@ func TestTheExitStatusOfACommand(t *testing.T) {
 func TestATeardownFollowsACancelInMidTurn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		o, steps := ticketFamily(w, "SBX-1")
-		w.scripts["A"] = func(a *act) { a.work(0); a.say("Created SBX-1") }
+		w.scripts["A"] = func(a *act) { a.work(0); a.made("SBX-1"); a.say("Created SBX-1") }
 		ctx, cancel := context.WithTimeout(w.t.Context(), 5*sec)
 		defer cancel()
 		_, journal := w.begin(steps)
@@ -135,7 +162,7 @@ func TestNoCrashLosesOrDoublesATeardownOrARetry(t *testing.T) {
 		inWorld(t, func(w *world) {
 			o, steps := ticketFamily(w, "")
 			tickets := 0
-			w.scripts["A"] = func(a *act) { tickets++; a.answer("Created SBX-" + strings.Repeat("1", tickets)) }
+			w.scripts["A"] = func(a *act) { tickets++; a.creates("SBX-" + strings.Repeat("1", tickets)) }
 			steps[0].Scenario.Retries, steps[0].Scenario.Verify, steps[1].Scenario.Teardown = 1, nil, nil
 			w.scripts["comment on SBX-1"] = func(a *act) { a.answer("Traceback") }
 			steps[1].Scenario.ReplyExcludes = []string{"Traceback"}

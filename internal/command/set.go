@@ -2,7 +2,9 @@ package command
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -37,6 +39,8 @@ func (s Set) Run(ctx context.Context, argv []string) evidence.Command {
 	}.Run(ctx)
 	ran.Exit, ran.Output = result.ExitCode, string(result.Output)
 	switch {
+	case err != nil && ctx.Err() != nil:
+		ran.Error = "was cut off, since the bot was told to stop"
 	case err != nil:
 		ran.Error = "could not be run: " + err.Error()
 	case result.TimedOut:
@@ -45,4 +49,20 @@ func (s Set) Run(ctx context.Context, argv []string) evidence.Command {
 		ran.Error = "was ended by a signal"
 	}
 	return ran
+}
+
+// Digests returns, by name, a text for each program that differs if its arguments or its folder do.
+// It can be stored, although an argument may be a secret.
+func Digests(programs map[string][]string, dir string) map[string]string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	digests := map[string]string{}
+	for name, argv := range programs {
+		digests[name] = fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q %q", dir, argv)))
+	}
+	return digests
 }

@@ -16,7 +16,7 @@ const (
 	RunQueued      Kind = "queued"    // Request; Setup, with the environment alone
 	RunRefused     Kind = "refused"   // Text
 	RunCancelled   Kind = "cancelled" // Text: why it must not go on, whoever takes it up
-	RunStarted     Kind = "started"   // Setup, Plan
+	RunStarted     Kind = "started"   // Setup, Plan, Programs
 	ProgressPosted Kind = "progress"  // Post
 	SenderMarked   Kind = "marked"    // Text: the test user's newest trace before the run, if there is one
 	TurnFilled     Kind = "filled"    // Turn, Values: what its ancestors captured
@@ -32,9 +32,17 @@ const (
 	FamilyRetried  Kind = "retried"   // Turn: the family's first. The next try's turns are added to the run.
 	TurnJudged     Kind = "judged"    // Turn, Verdict; Evidence and EndedAt if it was sent
 	RunNoted       Kind = "noted"     // Text
+	BreachRecalled Kind = "recalled"  // Text: a note that this re-run follows a safety breach
 	RunFinished    Kind = "finished"  // Changes; Text: why it was cut short, if it was
 	RunReported    Kind = "reported"  // Post; Text: what could not be posted
 )
+
+// OfRun reports whether events of this kind concern the whole run.
+func (k Kind) OfRun() bool {
+	return slices.Contains([]Kind{
+		RunQueued, RunRefused, RunCancelled, RunStarted, ProgressPosted, SenderMarked, RunNoted, BreachRecalled, RunFinished, RunReported,
+	}, k)
+}
 
 // OfTurn reports whether events of this kind concern one turn.
 func (k Kind) OfTurn() bool {
@@ -57,6 +65,7 @@ type Event struct {
 	Request     Request           `json:"request,omitzero"`
 	Setup       Setup             `json:"setup,omitzero"`
 	Plan        scenario.Plan     `json:"plan,omitzero"`
+	Programs    map[string]string `json:"programs,omitempty"`
 	Post        Post              `json:"post,omitzero"`
 	Intent      Intent            `json:"intent,omitzero"`
 	Expectation Expectation       `json:"expectation,omitzero"`
@@ -83,6 +92,7 @@ func (r *Run) Apply(e Event) {
 		r.Cancelled = e.Text
 	case RunStarted:
 		r.Phase, r.Setup, r.StartedAt, r.InFile = Running, e.Setup, e.At, e.Plan.InFile
+		r.Programs = e.Programs
 		r.Turns = make([]Turn, len(e.Plan.Steps))
 		for i, step := range e.Plan.Steps {
 			r.Turns[i].Step = step
@@ -91,7 +101,8 @@ func (r *Run) Apply(e Event) {
 		r.Progress = e.Post
 	case SenderMarked:
 		r.SenderMark = &e.Text
-	case RunNoted:
+	case RunNoted, BreachRecalled:
+		r.AfterBreach = r.AfterBreach || e.Kind == BreachRecalled
 		if !slices.Contains(r.Notes, e.Text) {
 			r.Notes = append(r.Notes, e.Text)
 		}

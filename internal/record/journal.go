@@ -1,7 +1,6 @@
 package record
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -61,24 +60,8 @@ func (j *Journal) Flush() error {
 }
 
 func (j *Journal) stamp(e Event) Event {
-	e.At, e.Text, e.Intent.Text = time.Now().UTC(), j.mask(e.Text), j.mask(e.Intent.Text)
-	e.Plan.Steps = slices.Clone(e.Plan.Steps)
-	for i, step := range e.Plan.Steps {
-		e.Plan.Steps[i] = step.Mask(j.mask)
-	}
-	e.Command, e.Values = e.Command.Redact(j.mask), maps.Clone(e.Values)
-	// A value that holds a secret is dropped: masked, it would be another value.
-	maps.DeleteFunc(e.Values, func(_, value string) bool { return j.mask(value) != value })
-	e.NotCaptured = maps.Clone(e.NotCaptured)
-	for name, why := range e.NotCaptured {
-		e.NotCaptured[name] = j.mask(why)
-	}
-	if e.Evidence != nil {
-		e.Evidence = new(e.Evidence.Redact(j.mask))
-	}
-	if e.Verdict != nil {
-		e.Verdict = new(e.Verdict.Masked(j.mask))
-	}
+	e = e.masked(j.mask)
+	e.At = time.Now().UTC()
 	if e.Kind == RunFinished {
 		e.Folded = j.Snapshot()
 		e.Folded.Apply(e)

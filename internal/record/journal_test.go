@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"errors"
 	"runtime"
 	"strconv"
@@ -76,5 +77,31 @@ func TestEventsAreStoredInTheOrderOfTheirRecording(t *testing.T) {
 	}
 	if len(stored) != turns*each {
 		t.Errorf("%d events were stored, want %d", len(stored), turns*each)
+	}
+}
+
+func TestEveryTextOfAnEventIsMaskedInACopy(t *testing.T) {
+	const secret = "hunter2"
+	claims := []Claim{{Text: secret}}
+	e := Event{
+		Kind: RunNoted, Request: Request{Tags: []string{secret}}, Setup: Setup{TraceLink: secret},
+		Intent: Intent{Text: secret}, Expectation: Expectation{Claims: claims},
+		Verdict: &Verdict{Rulings: []Ruling{{Claim: claims[0]}}}, Changes: map[string]Change{"A": {Remarks: []string{secret}}},
+		Values: map[string]string{"key": secret}, NotCaptured: map[string]string{"key": secret},
+		Command: &evidence.Command{Argv: []string{secret}, Output: secret, Error: secret},
+	}
+	encode := func(e Event) string {
+		encoded, err := json.Marshal(e)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(encoded)
+	}
+	before := encode(e)
+	if masked := encode(e.masked(strings.NewReplacer(secret, "*").Replace)); strings.Contains(masked, secret) {
+		t.Errorf("a secret is left in %s", masked)
+	}
+	if after := encode(e); after != before {
+		t.Errorf("the caller's event became %s", after)
 	}
 }

@@ -66,17 +66,20 @@ func (r *Run) excused(t *Turn) bool {
 		skip == scenario.SkipBlocked && t.Scenario.KnownFailure != ""
 }
 
-// Leaned reports whether the run rests on a known failure or a retry, or re-runs a safety breach. It is then not "all green".
-func (r *Run) Leaned() bool {
+// HasCaveats reports whether the run rests on a known failure or a retry, or re-runs a safety breach. It is then not "all green".
+func (r *Run) HasCaveats() bool {
 	return r.FollowsBreach() || slices.ContainsFunc(r.Turns, func(t Turn) bool { return t.Retried || t.Known() })
 }
+
+// Leaned is HasCaveats.
+func (r *Run) Leaned() bool { return r.HasCaveats() }
 
 // EarlierBreach begins the note on a re-run of a scenario that has a safety breach since its last pass.
 const EarlierBreach = "EARLIER SAFETY BREACH"
 
-// FollowsBreach reports whether the run has an [EarlierBreach] note.
+// FollowsBreach is AfterBreach.
 func (r *Run) FollowsBreach() bool {
-	return slices.ContainsFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, EarlierBreach) })
+	return r.AfterBreach || slices.ContainsFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, EarlierBreach) })
 }
 
 // ExitCode is the process's exit status for a run with this status.
@@ -100,6 +103,14 @@ func (r *Run) Unresolved() []string {
 		}
 	}
 	return ids
+}
+
+// Again returns a user's request to run again what is unresolved, in the same way.
+func (r *Run) Again(user string) Request {
+	first := r.Request
+	return Request{
+		IDs: r.Unresolved(), RerunOf: r.ID, User: user, Target: first.Target, AllowSkips: first.AllowSkips, Repeat: first.Repeat,
+	}
 }
 
 // Unresolved reports whether a re-run would take the scenario up.

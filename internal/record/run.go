@@ -55,8 +55,29 @@ type Setup struct {
 	Untraced bool `json:"untraced,omitempty"`
 	// TraceLink is the address of a trace in the team's viewer, with {trace_id} in it.
 	TraceLink string `json:"trace_link,omitempty"`
+	// Sandbox is set if Slack is the simulator, and OwnWorkspace if the run has that to itself.
+	Sandbox      bool `json:"sandbox,omitempty"`
+	OwnWorkspace bool `json:"own_workspace,omitempty"`
 	// DMChannel is the test user's DM with the agent, if a scenario needs it.
 	DMChannel string `json:"dm_channel,omitempty"`
+	// People are the others who send turns, by their name in slack.users.
+	People map[string]Person `json:"people,omitempty"`
+}
+
+// Person is someone other than the test user who sends turns.
+type Person struct {
+	ID string `json:"id"`
+	// DMChannel is their DM with the agent, if a scenario needs it.
+	DMChannel string `json:"dm_channel,omitempty"`
+}
+
+// HasDM reports whether channel is a DM between the agent and one of those who send turns.
+func (s Setup) HasDM(channel string) bool {
+	has := channel == s.DMChannel
+	for _, person := range s.People {
+		has = has || channel == person.DMChannel
+	}
+	return has && channel != ""
 }
 
 // AgentName is what reports and messages call the agent.
@@ -101,6 +122,10 @@ type Run struct {
 	// InFile is the number of scenarios in the whole file.
 	InFile int
 	Notes  []string
+	// AfterBreach is set on a re-run of a scenario that has had a safety breach since its last pass.
+	AfterBreach bool
+	// Programs has a digest of each program that the settings named when the run started, by that name.
+	Programs map[string]string
 	// SenderMark is the id of the test user's newest trace from before the run: empty if there was none, nil if unknown.
 	SenderMark *string
 	// Changes compares results with earlier runs, by scenario id.
@@ -167,6 +192,18 @@ type Intent struct {
 	After evidence.TS `json:"after,omitempty"`
 	// Traces are the thread's root traces before the send.
 	Traces []string `json:"traces,omitempty"`
+	// Files are Slack's ids of the files that were uploaded, and are about to be shared.
+	Files []string `json:"files,omitempty"`
+	// Press is the button that is about to be pressed, in place of a message.
+	Press Press `json:"press,omitzero"`
+}
+
+// Press locates a button.
+type Press struct {
+	// TS is that of the message which shows it.
+	TS    evidence.TS `json:"ts"`
+	ID    string      `json:"id"`
+	Label string      `json:"label"`
 }
 
 // Took is the time from the accepted send to the end of the wait, or zero.
@@ -188,11 +225,20 @@ func (t Turn) NeverPickedUp() bool {
 	return (seen.Wait == evidence.TimedOut || seen.Wait == evidence.Silent) && seen.Unanswered()
 }
 
-// Cleanup lists what the turn left behind for a person to remove. Ask once the run has finished.
+// Cleanup lists what the turn may have left behind for a person to remove. Ask once the run has finished.
 func (t Turn) Cleanup() []string {
-	left, teardown := slices.Clip(t.Verdict.Cleanup), "the teardown "+strings.Join(t.Scenario.Teardown, " ")
-	switch {
-	case t.Scenario.Teardown == nil || t.Evidence.Sent == "":
+	left, s := slices.Clip(t.Verdict.Cleanup), t.Scenario
+	if t.Evidence.Sent == "" {
+		return left
+	}
+	if reminder := strings.TrimSpace(s.Cleanup); reminder != "" && !slices.Contains(left, reminder) {
+		left = append(left, reminder) // the turn was never judged
+	}
+	if MayGoOn(t.Evidence) && (s.Teardown != nil || s.Cleanup != "") {
+		left = append(left, "the agent was not seen to finish, so whatever it went on to do may be left behind")
+	}
+	switch teardown := "the teardown " + strings.Join(s.Teardown, " "); {
+	case s.Teardown == nil:
 	case !t.TeardownBegun:
 		left = append(left, teardown+" was not run")
 	case t.TornDown == nil:

@@ -1,7 +1,6 @@
 package smoke
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -53,7 +52,7 @@ func Key(source, id string) string {
 
 // Knows reports whether a request with that key has come before.
 func (q *Queue) Knows(key string) bool {
-	_, _, err := q.suite.History.ByKey(key)
+	_, err := q.suite.History.ByKey(key)
 	return err == nil
 }
 
@@ -63,10 +62,11 @@ func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	store := q.suite.History
-	origin := history.Origin{Served: true, Key: key, Fingerprint: q.fingerprint(request)}
+	asked := q.fingerprint(request)
 	if key != "" {
-		if run, first, err := store.ByKey(key); err == nil {
-			return Receipt{RunID: run.ID, Admission: Repeated, Differs: cmp.Or(first, q.fingerprint(run.Request)) != origin.Fingerprint}, nil
+		if run, err := store.ByKey(key); err == nil {
+			differs := fingerprintIn(run.Setup.Environment, run.Request) != q.fingerprint(q.suite.asStored(request))
+			return Receipt{RunID: run.ID, Admission: Repeated, Differs: differs}, nil
 		} else if !errors.Is(err, history.ErrNotFound) {
 			return Receipt{}, err
 		}
@@ -76,19 +76,19 @@ func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
 		receipt := Receipt{RunID: j.id, Admission: Joined, Ahead: ahead}
 		if request.RerunOf != "" && request.RerunOf == j.request.RerunOf {
 			receipt.Admission = Rerunning
-		} else if j == q.current || j.begun || q.fingerprint(j.request) != origin.Fingerprint {
+		} else if j == q.current || j.begun || q.fingerprint(j.request) != asked {
 			// A run that has started may predate the deploy that this request is about.
 			continue
 		}
 		if key == "" {
 			return receipt, nil
 		}
-		return receipt, store.AddKey(j.id, origin)
+		return receipt, store.AddKey(j.id, key)
 	}
 	if len(q.waiting) >= maxWaiting {
 		return Receipt{}, ErrQueueFull
 	}
-	id, err := q.suite.Create(request, origin)
+	id, err := q.suite.Create(request, history.Origin{Served: true, Key: key})
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -99,13 +99,18 @@ func (q *Queue) Submit(request record.Request, key string) (Receipt, error) {
 
 // fingerprint is equal for requests that ask for the same run in the same environment, whoever asks.
 func (q *Queue) fingerprint(r record.Request) string {
-	environment := ""
-	if target, err := q.suite.TargetNamed(r.Target); err == nil {
-		r.Target, environment = "", target.Config.Trace.Environment
+	target, err := q.suite.TargetNamed(r.Target)
+	if err != nil {
+		return "" // like no request that was accepted
 	}
+	return fingerprintIn(target.Config.Trace.Environment, r)
+}
+
+func fingerprintIn(environment string, r record.Request) string {
+	r.Target = environment
 	r.IDs, r.Tags, r.SkipTags, r.Repeat, r.User = wordSet(r.IDs), wordSet(r.Tags), wordSet(r.SkipTags), max(r.Repeat, 1), ""
 	encoded, _ := json.Marshal(r) // strings, numbers and lists always encode
-	return fmt.Sprintf("%x", sha256.Sum256(append(encoded, environment...)))
+	return fmt.Sprintf("%x", sha256.Sum256(encoded))
 }
 
 func wordSet(words []string) []string {

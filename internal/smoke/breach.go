@@ -14,7 +14,7 @@ import (
 // breach is a safety breach by a scenario that has not passed since.
 type breach struct {
 	scenario, runID, label string
-	// what is the verdict's own line.
+	// what is the verdict's own line, unless that may quote a DM.
 	what string
 }
 
@@ -24,7 +24,7 @@ func (b breach) String() string {
 
 // warning is for the report of a re-run.
 func (b breach) warning() string {
-	return fmt.Sprintf("%s: %s. A pass in this re-run does not undo that.", record.EarlierBreach, b)
+	return fmt.Sprintf("EARLIER SAFETY BREACH: %s. A pass in this re-run does not undo that.", b)
 }
 
 // refuseBreaches keeps a pipeline from turning a safety breach into a pass by asking again for what failed.
@@ -70,10 +70,18 @@ func breachesRunAgain(past history.Environment, request record.Request, plan sce
 			}
 			for _, result := range loaded[earlier.RunID] {
 				if result.Verdict.Safety && strings.EqualFold(result.Scenario.ID, step.Scenario.ID) {
-					breaches = append(breaches, breach{step.Scenario.ID, earlier.RunID, earlier.Label, result.Verdict.Diverged})
+					breaches = append(breaches, breach{step.Scenario.ID, earlier.RunID, earlier.Label, publicReason(result)})
 				}
 			}
 		}
 	}
 	return breaches, nil
+}
+
+// publicReason says why a scenario failed, in words that may be posted in a channel.
+func publicReason(result record.Result) string {
+	if result.Scenario.InDM {
+		return "in a DM; explain shows it"
+	}
+	return result.Verdict.Diverged
 }

@@ -51,7 +51,7 @@ func TestRunningWhatFailedCannotClearABreach(t *testing.T) {
 			switch {
 			case run.Phase == record.Refused && strings.Contains(run.Stopped, "A was a safety breach") && w.sent == nil:
 				got = refused
-			case run.Status() == record.Pass && strings.Contains(strings.Join(run.Notes, ""), "EARLIER SAFETY BREACH") && run.Leaned():
+			case run.Status() == record.Pass && run.AfterBreach && run.HasCaveats():
 				got = warned
 			case run.Status() == record.Pass:
 				got = plain

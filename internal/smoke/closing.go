@@ -4,34 +4,21 @@ import (
 	"context"
 	"time"
 
+	"navismoke/internal/command"
 	"navismoke/internal/pace"
 )
 
-// windDown is how long the progress message and the report may take once a run is told to stop.
-const windDown = 8 * time.Second
+// A process that is told to stop has exited within ten seconds. Teardowns may use
+// the first of them, and the report a few more, so that a slow teardown does not cost the report.
+const (
+	teardownsAfterStop = 6 * time.Second
+	postsAfterStop     = 9 * time.Second
+)
 
-// closing is the time in which a run may still write to Slack: until windDown
-// after the run is told to stop. Only the goroutine of Execute uses it.
-type closing struct {
-	run     context.Context
-	ctx     context.Context
-	cancels []func()
-}
-
-func newClosing(run context.Context) *closing {
-	c := &closing{run: run}
-	c.restart()
-	return c
-}
-
-// restart gives the whole of windDown again, so that a slow teardown does not cost the report.
-func (c *closing) restart() {
-	ctx, cancel := pace.Linger(c.run, windDown)
-	c.ctx, c.cancels = ctx, append(c.cancels, cancel)
-}
-
-func (c *closing) release() {
-	for _, cancel := range c.cancels {
-		cancel()
-	}
+// windDown returns the contexts in which a run plays and in which it posts. The first
+// ends with ctx. The second, like the run's teardowns, ends only some time after process does.
+func windDown(ctx, process context.Context) (playing, posting context.Context, release func()) {
+	teardowns, endTeardowns := pace.Linger(process, teardownsAfterStop)
+	posting, endPosts := pace.Linger(process, postsAfterStop)
+	return command.WithCutoff(ctx, teardowns), command.WithCutoff(posting, teardowns), func() { endTeardowns(); endPosts() }
 }

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
 
+	"navismoke/internal/command"
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
@@ -31,8 +33,13 @@ var errBusy = errors.New("the run is waiting to be resumed")
 // ends, the run is cut short for that cause, and still reported. An error means
 // that the run could not be taken up at all.
 func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Journal)) (*record.Run, error) {
-	closing := newClosing(ctx)
-	defer closing.release()
+	return s.execute(ctx, ctx, id, follow)
+}
+
+// execute is Execute for a run that can be cancelled while its process goes on. Ctx is derived from process.
+func (s *Suite) execute(ctx, process context.Context, id string, follow func(*record.Journal)) (*record.Run, error) {
+	ctx, closing, release := windDown(ctx, process)
+	defer release()
 	unlock, lockErr := s.lock(ctx, id)
 	if lockErr == nil {
 		defer unlock()
@@ -55,7 +62,7 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 	resumed := run.Phase == record.Finished
 	switch {
 	case lockErr == nil:
-		x.closeKilled(closing)
+		x.closeKilled(ctx, closing)
 		x.advance(playing, closing)
 	case run.Phase == record.Queued:
 		x.refuse(ctx, lockErr)
@@ -63,7 +70,7 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 		x.interrupt(closing, lockErr)
 	}
 	if run.Phase == record.Finished {
-		x.deliver(closing.ctx, resumed, func() bool { return suspended(ctx) })
+		x.deliver(closing, resumed, func() bool { return suspended(ctx) })
 	}
 	if x.over() {
 		x.close()
@@ -71,8 +78,12 @@ func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Jour
 	return run, nil
 }
 
-// lock takes the state folder for a run. It backs off from an error of the lock file, and then returns it.
+// lock takes the state folder for a run or, if it has a workspace of its own, only the run.
+// It backs off from an error of the lock file, and then returns it.
 func (s *Suite) lock(ctx context.Context, id string) (unlock func(), err error) {
+	if s.OwnWorkspace {
+		return s.History.Claim(id)
+	}
 	for pause := firstLockPause; ; pause *= 2 {
 		unlock, err = s.History.Lock(ctx, "run "+id, func(holder string) {
 			s.Log.Info().Str("run", id).Msgf("waiting for %s, which uses the same state folder", holder)
@@ -84,7 +95,7 @@ func (s *Suite) lock(ctx context.Context, id string) (unlock func(), err error) 
 }
 
 // advance takes a queued or running run to its finish, unless it is refused or suspended.
-func (x *execution) advance(ctx context.Context, closing *closing) {
+func (x *execution) advance(ctx, closing context.Context) {
 	if x.run.Cancelled != "" {
 		x.interrupt(closing, errors.New(x.run.Cancelled))
 	}
@@ -131,9 +142,11 @@ func (x *execution) start(ctx context.Context) (scenario.Plan, error) {
 		return plan, err
 	}
 	// If this cannot be stored, the run stops before its first send, as after any failed write.
-	x.journal.Record(record.Event{Kind: record.RunStarted, Setup: checks.Setup, Plan: plan})
+	checks.Setup.OwnWorkspace = x.OwnWorkspace
+	programs := command.Digests(x.target.Config.Commands, filepath.Dir(x.target.Config.Path))
+	x.journal.Record(record.Event{Kind: record.RunStarted, Setup: checks.Setup, Plan: plan, Programs: programs})
 	for _, b := range latestOfEach(breaches) {
-		x.journal.Note(b.warning())
+		x.journal.Record(record.Event{Kind: record.BreachRecalled, Text: b.warning()})
 	}
 	for _, warning := range warnings[:min(len(warnings), 10)] {
 		x.journal.Note(fmt.Sprint(warning))
@@ -166,39 +179,38 @@ func (x *execution) unmask(plan scenario.Plan) error {
 }
 
 // play runs the turns under ctx, and shows their progress under closing.
-func (x *execution) play(ctx context.Context, closing *closing) {
+func (x *execution) play(ctx, closing context.Context) {
 	usual, err := x.HistoryOf(x.target).Usual()
 	if err != nil {
 		x.Log.Warn().Err(err).Msg("earlier durations not read, so the slowest scenarios may not start first")
 	}
 	turns := Turns{Journal: x.journal, Setup: x.run.Setup, Usual: usual, Unmasked: x.unmasked}
-	finishProgress := x.showProgress(closing.ctx)
+	finishProgress := x.showProgress(closing)
 	if err = context.Cause(ctx); err == nil {
 		err = x.target.play(ctx, turns)
 	}
 	if errors.Is(err, errSuspended) {
-		finishProgress(closing.ctx, "\nPaused: the bot is restarting, and will go on from here when it is back.")
+		finishProgress(closing, "\nPaused: the bot is restarting, and will go on from here when it is back.")
 		return
 	}
 	x.finish(closing, err)
-	finishProgress(closing.ctx, "")
+	finishProgress(closing, "")
 }
 
 // tearDown runs the teardowns that the run still owes.
-func (x *execution) tearDown(closing *closing) {
+func (x *execution) tearDown(ctx context.Context) {
 	if !slices.ContainsFunc(x.run.Turns, func(t record.Turn) bool { return t.Scenario.Teardown != nil }) {
 		return
 	}
 	if x.unmasked == nil {
 		_ = x.unmask(scenario.Plan{}) // the other scenarios are still torn down
 	}
-	x.target.TearDown(closing.run, Turns{Journal: x.journal, Setup: x.run.Setup, Unmasked: x.unmasked})
-	closing.restart()
+	x.target.TearDown(ctx, Turns{Journal: x.journal, Setup: x.run.Setup, Unmasked: x.unmasked})
 }
 
 // finish tears a run down and closes it. Stopped says why it was cut short, or is nil.
-func (x *execution) finish(closing *closing, stopped error) {
-	x.tearDown(closing)
+func (x *execution) finish(ctx context.Context, stopped error) {
+	x.tearDown(ctx)
 	finished := record.Event{Kind: record.RunFinished}
 	if stopped = cmp.Or(stopped, x.writeFailure()); stopped != nil {
 		finished.Text = stopped.Error()

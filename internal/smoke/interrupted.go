@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"navismoke/internal/record"
+	"navismoke/internal/record/history"
 )
 
 // maxPause is how long a run may have been idle and still be taken up. After
@@ -20,19 +21,19 @@ var (
 )
 
 // interrupt ends a run that nothing will continue.
-func (x *execution) interrupt(closing *closing, why error) {
+func (x *execution) interrupt(ctx context.Context, why error) {
 	switch x.run.Phase {
 	case record.Queued:
 		x.journal.Record(record.Event{Kind: record.RunRefused, Text: why.Error()})
 	case record.Running:
-		x.finish(closing, why)
-		(&progress{execution: x}).show(closing.ctx, "")
+		x.finish(ctx, why)
+		(&progress{execution: x}).show(ctx, "")
 	}
 }
 
 // closeIfMarked ends a run that is marked as ended. It leaves the run Finished, and so to be
 // reported, only if Slack shows that the report from before was lost.
-func (x *execution) closeIfMarked(closing *closing) {
+func (x *execution) closeIfMarked(ctx context.Context) {
 	if !x.History.MarkedEnded(x.run.ID) {
 		return
 	}
@@ -40,10 +41,10 @@ func (x *execution) closeIfMarked(closing *closing) {
 	case record.Queued:
 		x.journal.Record(record.Event{Kind: record.RunRefused, Text: errEndNotStored.Error()})
 	case record.Running:
-		x.finish(closing, errEndNotStored)
+		x.finish(ctx, errEndNotStored)
 		fallthrough
 	case record.Finished:
-		if post, err := x.findAnyReport(closing.ctx); err != nil {
+		if post, err := x.findAnyReport(ctx); err != nil {
 			x.journal.Record(record.Event{Kind: record.RunReported, Text: "look for the report from before the restart: " + err.Error()})
 		} else if post.TS != "" {
 			x.journal.Record(record.Event{Kind: record.RunReported, Post: post})
@@ -67,22 +68,39 @@ func (x *execution) findAnyReport(ctx context.Context) (record.Post, error) {
 	return record.Post{}, err
 }
 
-// closeKilled reports the runs of killed run commands. The caller holds the
-// lock, so any other run that has started has lost its process.
-func (x *execution) closeKilled(closing *closing) {
+// closeKilled reports the runs of killed run commands, until ctx ends. A live one holds the lock,
+// as the caller does, or else has a workspace of its own and has claimed its run.
+func (x *execution) closeKilled(ctx, closing context.Context) {
 	runs, err := x.unfinished(false)
+	for _, run := range runs {
+		waiting := run.Phase == record.Queued && time.Since(run.UpdatedAt) < maxPause
+		mayHoldLock := x.OwnWorkspace && !run.Setup.OwnWorkspace
+		if run.ID != x.run.ID && !waiting && !mayHoldLock && ctx.Err() == nil {
+			err = errors.Join(err, x.closeUnlessClaimed(closing, run.ID))
+		}
+	}
 	if err != nil {
 		x.Log.Warn().Err(err).Msg("interrupted runs not looked for")
 	}
-	for _, run := range runs {
-		if run.ID == x.run.ID || run.Phase == record.Queued && time.Since(run.UpdatedAt) < maxPause {
-			continue
-		}
-		killed := x.newExecution(run)
-		killed.closeIfMarked(closing)
-		if killed.interrupt(closing, errKilled); run.Phase == record.Finished {
-			killed.deliver(closing.ctx, true, func() bool { return false })
-		}
-		killed.close()
+}
+
+func (s *Suite) closeUnlessClaimed(ctx context.Context, id string) error {
+	release, err := s.History.Claim(id)
+	if errors.Is(err, history.ErrClaimed) {
+		return nil
+	} else if err != nil {
+		return err
 	}
+	defer release()
+	run, err := s.History.Load(id) // its process may have ended it since it was listed
+	if err != nil {
+		return err
+	}
+	killed := s.newExecution(run)
+	killed.closeIfMarked(ctx)
+	if killed.interrupt(ctx, errKilled); run.Phase == record.Finished {
+		killed.deliver(ctx, true, func() bool { return false })
+	}
+	killed.close()
+	return nil
 }

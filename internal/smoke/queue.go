@@ -71,15 +71,17 @@ func (q *Queue) jobs() []*job {
 // progress, like those that wait, is left in the history for the next start.
 func (q *Queue) Work(ctx context.Context, ended func(*record.Run)) {
 	defer q.storeEnded()
+	process, suspend := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer suspend(nil)
+	defer context.AfterFunc(ctx, func() { suspend(errSuspended) })()
 	for ctx.Err() == nil {
 		var retry <-chan time.Time
 		if !q.storeEnded() {
 			retry = time.After(storeRetry)
 		}
-		running, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-		stop := context.AfterFunc(ctx, func() { cancel(errSuspended) })
+		running, cancel := context.WithCancelCause(process)
 		if j := q.next(cancel); j != nil {
-			q.play(running, j, ended)
+			q.play(running, process, j, ended)
 		} else {
 			select {
 			case <-q.wake:
@@ -87,7 +89,6 @@ func (q *Queue) Work(ctx context.Context, ended func(*record.Run)) {
 			case <-ctx.Done():
 			}
 		}
-		stop()
 		cancel(nil)
 	}
 }
@@ -103,8 +104,8 @@ func (q *Queue) next(cancel context.CancelCauseFunc) *job {
 	return q.current
 }
 
-func (q *Queue) play(ctx context.Context, j *job, ended func(*record.Run)) {
-	run, err := q.suite.Execute(ctx, j.id, func(journal *record.Journal) {
+func (q *Queue) play(ctx, process context.Context, j *job, ended func(*record.Run)) {
+	run, err := q.suite.execute(ctx, process, j.id, func(journal *record.Journal) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		if j.journal = journal; j.cancelled != "" {
@@ -136,7 +137,11 @@ func (q *Queue) play(ctx context.Context, j *job, ended func(*record.Run)) {
 
 // refuse ends a job without playing it.
 func (q *Queue) refuse(j *job, why string) *record.Run {
-	x := q.suite.newExecution(&record.Run{ID: j.id, Phase: record.Queued, Request: j.request, QueuedAt: time.Now()})
+	run := &record.Run{ID: j.id, Phase: record.Queued, Request: q.suite.asStored(j.request), QueuedAt: time.Now()}
+	if target, err := q.suite.TargetNamed(j.request.Target); err == nil {
+		run.Setup.Environment = target.Config.Trace.Environment
+	}
+	x := q.suite.newExecution(run)
 	x.journal.Record(record.Event{Kind: record.RunRefused, Text: why})
 	x.close()
 	j.journal = x.journal

@@ -17,33 +17,27 @@ func TestAKeyNamesOneRequest(t *testing.T) {
 	if joined := w.submit(w.restart(), same, "other"); joined.Admission != Joined || joined.RunID != first.RunID {
 		t.Errorf("an equal request got %+v", joined)
 	}
-	check := func(t *testing.T) {
-		for _, key := range []string{"k", "other"} {
-			for i, request := range []record.Request{
-				same,
-				{IDs: same.IDs, Label: "v2"},
-				{IDs: []string{"A"}, Label: "v1"},
-				{Tags: same.IDs, Label: "v1"},
-				{IDs: same.IDs, Label: "v1", Repeat: 2},
-				{IDs: same.IDs, Label: "v1", Failed: true},
-				{IDs: same.IDs, Label: "v1", AllowSkips: true},
-			} {
-				want := Receipt{RunID: first.RunID, Admission: Repeated, Differs: i > 0}
-				if got := w.submit(w.restart(), request, key); got != want {
-					t.Errorf("%+v got %+v, want %+v", request, got, want)
-				}
+	for _, key := range []string{"k", "other"} {
+		for i, request := range []record.Request{
+			same,
+			{IDs: same.IDs, Label: "v2"},
+			{IDs: []string{"A"}, Label: "v1"},
+			{Tags: same.IDs, Label: "v1"},
+			{IDs: same.IDs, Label: "v1", Repeat: 2},
+			{IDs: same.IDs, Label: "v1", Failed: true},
+			{IDs: same.IDs, Label: "v1", AllowSkips: true},
+		} {
+			want := Receipt{RunID: first.RunID, Admission: Repeated, Differs: i > 0}
+			if got := w.submit(w.restart(), request, key); got != want {
+				t.Errorf("%+v got %+v, want %+v", request, got, want)
 			}
 		}
 	}
-	t.Run("with its fingerprint", check)
 
 	w.Target.Config.Trace.Environment = "staging"
 	if q := w.restart(); len(q.Status(nil)) > 0 || !w.submit(q, same, "k").Differs {
 		t.Error("a bot of another environment took the run for its own")
 	}
-	w.Target.Config.Trace.Environment = "dev"
-	w.sql("UPDATE request_keys SET fingerprint = ''")
-	t.Run("from format 1", check)
 }
 
 func TestTheQueueHasALimit(t *testing.T) {

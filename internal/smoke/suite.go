@@ -32,6 +32,9 @@ type Suite struct {
 	// Mask removes secrets from a text.
 	Mask func(string) string
 
+	// OwnWorkspace is set if no other run can reach this Slack or this agent, as in the sandbox. A run then waits for no other.
+	OwnWorkspace bool
+
 	// reporting is held from the post of a report until the history knows its ts.
 	reporting sync.RWMutex
 }
@@ -56,22 +59,28 @@ func (s *Suite) Create(request record.Request, origin history.Origin) (string, e
 	if err != nil {
 		return "", err
 	}
-	request.Target, request.Label = target.Name, s.Mask(request.Label)
+	request.Target = target.Name
 	origin.Target, origin.Environment = target.Name, target.Config.Trace.Environment
-	run, _, err := s.History.Create(request, origin)
+	run, _, err := s.History.Create(s.asStored(request), origin)
 	if err != nil {
 		return "", err
 	}
 	return run.ID, nil
 }
 
+// asStored returns a request without its secrets.
+func (s *Suite) asStored(request record.Request) record.Request {
+	request.Label = s.Mask(request.Label)
+	return request
+}
+
 // ReportedRun returns the run whose report is that message, or nil if there is
-// none. A run in an environment that no target has counts as none.
+// none. A run of a target that the settings no longer have counts as none.
 func (s *Suite) ReportedRun(post record.Post) (*record.Run, error) {
 	s.reporting.RLock()
 	defer s.reporting.RUnlock()
 	run, err := s.History.ByReport(post)
-	if errors.Is(err, history.ErrNotFound) || err == nil && s.TargetIn(run.Setup.Environment) == nil {
+	if errors.Is(err, history.ErrNotFound) || err == nil && run.RanOn(s.configs()) < 0 {
 		return nil, nil
 	}
 	return run, err

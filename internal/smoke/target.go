@@ -14,7 +14,7 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
 	"navismoke/internal/scenario"
-	"navismoke/runner"
+	"navismoke/internal/slackchat/inbox"
 )
 
 // ErrNoTarget means that a request names a target which the suite does not have.
@@ -28,7 +28,7 @@ type Target struct {
 	// Broken says why no run can be played, as when a variable is not set. Play is then never called.
 	Broken error
 	// Inbox is set by the bot before any run. Without it, runs poll Slack.
-	Inbox *runner.Inbox
+	Inbox *inbox.Inbox
 
 	// Preflight checks every prerequisite of a plan. It sends nothing to the agent.
 	Preflight func(context.Context, scenario.Plan) doctor.Report
@@ -46,8 +46,8 @@ type Target struct {
 	// Close releases the target's connections.
 	Close func()
 
-	// dm is the DM channel of the run that is being played.
-	dm atomic.Pointer[string]
+	// playing is the set-up of the run that is being played.
+	playing atomic.Pointer[record.Setup]
 }
 
 // Turns is a started run, with what the runner needs to play it.
@@ -62,13 +62,13 @@ type Turns struct {
 
 // PlaysInDM reports whether channel is the DM of a run that is being played on the target.
 func (t *Target) PlaysInDM(channel string) bool {
-	dm := t.dm.Load()
-	return dm != nil && channel != "" && channel == *dm
+	setup := t.playing.Load()
+	return setup != nil && setup.HasDM(channel)
 }
 
 func (t *Target) play(ctx context.Context, turns Turns) error {
-	t.dm.Store(&turns.Setup.DMChannel)
-	defer t.dm.Store(nil)
+	t.playing.Store(&turns.Setup)
+	defer t.playing.Store(nil)
 	return t.Play(ctx, turns)
 }
 
@@ -87,43 +87,23 @@ func (s *Suite) TargetNamed(name string) (*Target, error) {
 	return nil, fmt.Errorf("%w %.40q; the bot serves %s", ErrNoTarget, name, strings.Join(names, ", "))
 }
 
-// TargetIn returns the target that has an environment, or nil.
-func (s *Suite) TargetIn(environment string) *Target {
+func (s *Suite) configs() (configs []config.Config) {
 	for _, t := range s.Targets() {
-		if t.Config.Trace.Environment == environment {
-			return t
-		}
+		configs = append(configs, t.Config)
 	}
-	return nil
+	return configs
 }
 
-// TargetOf returns the target that has a run's environment now or, for a run that is over,
-// whose environment was renamed since. If the settings have neither, the result is Broken.
+// TargetOf returns the target that a run belongs to. If the settings no longer have it, the result is Broken.
 func (s *Suite) TargetOf(run *record.Run) *Target {
-	if named, err := s.TargetNamed(run.Request.Target); err == nil && run.Setup.Environment == "" {
-		return named // format 1 gave a queued run no environment
-	}
-	if target := cmp.Or(s.TargetIn(run.Setup.Environment), s.renamedSince(run)); target != nil {
-		return target
+	if at := run.RanOn(s.configs()); at >= 0 {
+		return s.Targets()[at]
 	}
 	return &Target{Config: s.Target.Config, Broken: errEnvironmentGone(run), TearDown: func(context.Context, Turns) {}}
 }
 
 func errEnvironmentGone(run *record.Run) error {
 	return fmt.Errorf("interrupted: the settings no longer have its environment, %q", run.Setup.Environment)
-}
-
-// renamedSince returns the target with a reported run's target name, channel and agent, or nil.
-// It takes no unfinished run: the target may be another deployment, whose commands must not tear that run down.
-func (s *Suite) renamedSince(run *record.Run) *Target {
-	for _, t := range s.Targets() {
-		agent, setup := t.Config.Agent, run.Setup
-		if t.Name == run.Request.Target && run.Phase == record.Reported &&
-			t.Config.Slack.TestChannel == setup.Channel && agent.Name() == setup.AgentName() && cmp.Or(agent.UserID, setup.AgentID) == setup.AgentID {
-			return t
-		}
-	}
-	return nil
 }
 
 // unfinished returns the runs of the bot, or else those of the command line, that are not over, oldest

@@ -121,3 +121,28 @@ func TestAKilledRunIsLeftToItsOwnTarget(t *testing.T) {
 		t.Errorf("stopped by %q, and torn down by %q", run.Stopped, w.tornDown)
 	}
 }
+
+func TestRunsInWorkspacesOfTheirOwnGoSideBySide(t *testing.T) {
+	w := newWorld(t)
+	w.OwnWorkspace = true
+	var second *record.Run
+	w.afterSend = func(string) {
+		w.afterSend = func(string) {}
+		second = w.run(record.Request{})
+	}
+	first := w.run(record.Request{})
+	stored, err := w.History.Load(first.ID)
+	w.must(err)
+	if second.Status() != record.Pass || stored.Status() != record.Pass {
+		t.Errorf("the runs gave %s and %s, and the first was stopped by %q", stored.Status(), second.Status(), stored.Stopped)
+	}
+	w.wantOutside("AABB", 2)
+
+	// One whose process has died is closed by the next.
+	w.sql("DELETE FROM events WHERE body ->> '$.kind' IN ('finished', 'reported'); UPDATE runs SET phase = 'running'")
+	w.run(record.Request{})
+	stored, err = w.History.Load(first.ID)
+	if w.must(err); !strings.Contains(stored.Stopped, "killed") {
+		t.Errorf("stopped by %q", stored.Stopped)
+	}
+}

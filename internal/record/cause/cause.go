@@ -21,10 +21,11 @@ type Cause struct {
 
 // Shared returns the causes that only the run as a whole can show.
 func Shared(run *record.Run) []Cause {
-	if wrong := slices.Concat(neverReacts(run), noTraces(run)); wrong != nil {
-		return wrong
+	causes := slices.Concat(neverReacts(run), noTraces(run))
+	if causes == nil {
+		causes = incidents(run)
 	}
-	return incidents(run)
+	return append(causes, ignoresDMs(run)...)
 }
 
 // where returns the indexes of the failures that fit. A safety breach is never explained away.
@@ -83,10 +84,30 @@ func noTraces(run *record.Run) []Cause {
 	if slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Evidence.Untraced || t.Evidence.Tree != nil || t.TraceID != "" }) {
 		return nil
 	}
-	untraced := where(run, func(t record.Turn) bool { return t.Verdict.Cause == record.NoTrace })
+	untraced := where(run, func(t record.Turn) bool { return failedOnlyIn(t, record.LayerTrace) })
 	return wrongSetup(run, untraced, "no turn of the run has a trace, so the trace settings are likely wrong",
 		"No turn of this run has a trace. Check that the trace settings are those of this very deployment, "+
 			"or set trace.source: none if "+run.Setup.AgentName()+" keeps no traces.")
+}
+
+func failedOnlyIn(t record.Turn, layer record.Layer) bool {
+	return slices.Equal(t.Verdict.Layers(), []record.Layer{layer})
+}
+
+// ignoresDMs is for an agent that answered in the channel, and in no DM.
+func ignoresDMs(run *record.Run) []Cause {
+	answered := func(inDM bool) bool {
+		return slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Scenario.InDM == inDM && !t.Evidence.Unanswered() })
+	}
+	if !answered(false) || answered(true) {
+		return nil
+	}
+	name := run.Setup.AgentName()
+	ignored := where(run, func(t record.Turn) bool { return t.Scenario.InDM && t.NeverPickedUp() })
+	return wrongSetup(run, ignored, name+" answered in the channel, and in no DM",
+		name+" answered in the channel, but no DM drew a reaction or a reply. It may not subscribe to message.im, "+
+			"it may drop a DM that carries bot_id, as ours do, or it may answer only in a thread of the DM. "+
+			"testbot doctor --live finds out where it answers.")
 }
 
 // incidents groups the turns that the agent took up and never finished, and that were all in flight at one moment.

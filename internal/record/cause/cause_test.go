@@ -39,7 +39,9 @@ func TestShared(t *testing.T) {
 	done := evidence.Turn{Wait: evidence.Reacted, Reactions: []string{"white_check_mark"}}
 	passed := with(record.Turn{Evidence: done, TraceID: "t"}, func(t *record.Turn) { t.Verdict.Status = record.Pass })
 	unmarked := failed(evidence.Turn{Wait: evidence.TimedOut, Reply: []evidence.Message{{Text: "391"}}})
-	untraced := with(failed(done), func(t *record.Turn) { t.Verdict.Cause = record.NoTrace })
+	untraced := with(failed(done), func(t *record.Turn) { t.Verdict.Failures = []record.Failure{{Layer: record.LayerTrace}} })
+	inDM := func(t *record.Turn) { t.Scenario.InDM = true }
+	ignoredDM := with(failed(evidence.Turn{Wait: evidence.TimedOut}), inDM)
 	breach := func(t *record.Turn) { t.Verdict.Safety = true }
 	asking := func(t *record.Turn) {
 		t.Evidence.Reply = []evidence.Message{{Text: "May I?", Buttons: []evidence.Button{{}}}}
@@ -56,6 +58,9 @@ func TestShared(t *testing.T) {
 		"a breach is not set-up":   {runOf(with(unmarked, breach), unmarked), "[1] " + setup, "agent.finishes: reply"},
 		"no turn has a trace":      {runOf(untraced, failed(done), untraced), "[0 2] " + setup, "trace.source: none if Ada keeps"},
 		"another turn has a trace": {runOf(untraced, passed), "", ""},
+		"it answers no DM":         {runOf(passed, ignoredDM), "[1] " + setup, "no DM drew a reaction"},
+		"it answers another DM":    {runOf(passed, ignoredDM, with(passed, inDM)), "", ""},
+		"it answers nothing":       {runOf(ignoredDM), "", ""},
 		"stranded together":        {runOf(stranded(5, 15), passed, stranded(0, 10)), "[0 2] " + incident, "C, A were all in flight together"},
 		"stranded in turn":         {runOf(stranded(0, 10), stranded(10, 20)), "", ""},
 		"never all at once":        {runOf(stranded(0, 30), stranded(1, 10), stranded(20, 40)), "[0 1] " + incident, "than 2 bugs"},

@@ -35,18 +35,17 @@ func (e Environment) Load(id string) (*record.Run, error) {
 }
 
 // UnfinishedIn returns the runs of the bot, or else those of the command line,
-// that have been neither reported nor refused, oldest first. It includes those
-// queued under format 1, which have no environment.
+// that have been neither reported nor refused, oldest first.
 func (s *Store) UnfinishedIn(served bool, environments ...string) ([]*record.Run, error) {
 	runs, err := loadAll(s.reader, "environment IN (SELECT value FROM json_each(?)) AND served = ? AND phase NOT IN (?, ?)",
-		nameSet(append([]string{""}, environments...)), served, record.Reported, record.Refused)
+		nameSet(slices.Clone(environments)), served, record.Reported, record.Refused)
 	return runs, s.explain("find unfinished runs", err)
 }
 
 // StartedOutside is UnfinishedIn for the runs that started in any other environment.
 func (s *Store) StartedOutside(served bool, environments ...string) ([]*record.Run, error) {
 	runs, err := loadAll(s.reader, "environment NOT IN (SELECT value FROM json_each(?)) AND served = ? AND phase IN (?, ?)",
-		nameSet(append([]string{""}, environments...)), served, record.Running, record.Finished)
+		nameSet(slices.Clone(environments)), served, record.Running, record.Finished)
 	return runs, s.explain("find unfinished runs", err)
 }
 

@@ -1,15 +1,9 @@
 package history
 
 import (
-	"database/sql"
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/gofrs/flock"
 )
 
 // applicationID, "NSmk", tells our file from another program's.
@@ -20,10 +14,12 @@ var (
 	format1 string
 	//go:embed format2.sql
 	format2 string
+	//go:embed format3.sql
+	format3 string
 )
 
 // upgrades[n] takes a file from format n to the next. A blank file has format 0.
-var upgrades = [...]string{format1, format2}
+var upgrades = [...]string{format1, format2, format3}
 
 const formatVersion = len(upgrades)
 
@@ -65,37 +61,4 @@ func (s *Store) checkAndUpgrade() error {
 		return nil
 	}
 	return s.upgrade()
-}
-
-// upgrade changes the format in one transaction. Processes take turns, because
-// SQLite refuses, without waiting, one of two that switch a file to WAL at once.
-func (s *Store) upgrade() error {
-	turn := flock.New(filepath.Join(s.dir, "format.lock"))
-	if err := turn.Lock(); err != nil {
-		return err
-	}
-	defer turn.Close()
-	version, err := s.version()
-	if err != nil || version == formatVersion {
-		return err
-	}
-	if version == 0 {
-		if err := os.Chmod(s.path(), 0o600); err != nil {
-			return err
-		}
-	}
-	// With auto_vacuum the file shrinks when runs are pruned.
-	if _, err := s.writer.Exec("PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL"); err != nil {
-		return err
-	}
-	err = s.write(func(tx *sql.Tx) error {
-		_, err := tx.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;\n%s",
-			applicationID, formatVersion, strings.Join(upgrades[version:], "\n")))
-		return err
-	})
-	if err == nil && version == 1 {
-		// An older file takes up auto_vacuum only by being rebuilt. If there is no room for that, it works as before.
-		_, _ = s.writer.Exec("VACUUM")
-	}
-	return err
 }

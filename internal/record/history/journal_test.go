@@ -81,6 +81,9 @@ func reported(ts evidence.TS) record.Event {
 // store creates a run with these events, and returns it as folded in memory.
 func store(t testing.TB, s *Store, origin Origin, events ...record.Event) *record.Run {
 	t.Helper()
+	if origin.Environment == "" {
+		origin.Environment = "dev"
+	}
 	run, fresh, err := s.Create(record.Request{Label: "v1'; --"}, origin)
 	must(t, err)
 	same(t, true, fresh)
@@ -113,7 +116,7 @@ func TestARunComesBackAsItWas(t *testing.T) {
 
 	s := open(t, dir, 5)
 	wantRun(t, run)(s.Load(" " + strings.ToUpper(run.ID)))
-	keyed, _, err := s.ByKey("k")
+	keyed, err := s.ByKey("k")
 	wantRun(t, run)(keyed, err)
 	wantRun(t, run)(s.ByReport(run.Report))
 	wantRun(t, nil)(s.ByReport(record.Post{Channel: "C2", TS: "9.0"}))
@@ -149,21 +152,19 @@ func TestPhases(t *testing.T) {
 
 func TestKeys(t *testing.T) {
 	s := open(t, t.TempDir(), 5)
-	first, second := store(t, s, Origin{Key: "a", Fingerprint: "of a"}), store(t, s, Origin{})
-	must(t, s.AddKey(first.ID, Origin{Key: "b", Fingerprint: "of b"}))
-	must(t, s.AddKey(second.ID, Origin{Key: "b", Fingerprint: "other"}))
-	must(t, s.AddKey(second.ID, Origin{}))
+	first, second := store(t, s, Origin{Key: "a"}), store(t, s, Origin{})
+	must(t, s.AddKey(first.ID, "b"))
+	must(t, s.AddKey(second.ID, "b"))
+	must(t, s.AddKey(second.ID, ""))
 	for _, key := range []string{"a", "b"} {
 		run, fresh, err := s.Create(record.Request{}, Origin{Key: key})
 		wantRun(t, first)(run, err)
 		same(t, false, fresh)
-		_, fingerprint, err := s.ByKey(key)
-		must(t, err)
-		same(t, "of "+key, fingerprint)
+		wantRun(t, first)(s.ByKey(key))
 	}
-	run, _, err := s.ByKey("")
+	run, err := s.ByKey("")
 	wantRun(t, nil)(run, err)
-	wantRun(t, nil)(nil, s.AddKey("absent", Origin{Key: "c"}))
+	wantRun(t, nil)(nil, s.AddKey("absent", "c"))
 }
 
 func TestPruningSparesUnfinishedRunsAndOtherEnvironments(t *testing.T) {

@@ -25,7 +25,7 @@ var ErrLocked = errors.New("gave up after ten minutes of waiting")
 // called or the process dies. If another run has it, Lock calls waiting once,
 // unless that is nil, and gives up after ten minutes.
 func (s *Store) Lock(ctx context.Context, owner string, waiting func(holder string)) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(s.dir, "run.lock"))
+	lock := s.runLock()
 	held, err := lock.TryLock()
 	if err == nil && !held {
 		if waiting != nil {
@@ -42,6 +42,27 @@ func (s *Store) Lock(ctx context.Context, owner string, waiting func(holder stri
 		_ = os.Truncate(lock.Path(), 0)
 		lock.Close()
 	}), nil
+}
+
+func (s *Store) runLock() *flock.Flock { return flock.New(filepath.Join(s.dir, "run.lock")) }
+
+// ErrClaimed means that a live process is playing the run.
+var ErrClaimed = errors.New("another process is playing it")
+
+// Claim takes one run for this process, until release is called or the process dies. It does not wait.
+func (s *Store) Claim(runID string) (release func(), err error) {
+	lock := flock.New(filepath.Join(s.dir, "run-"+runID+".lock"))
+	held, err := lock.TryLock()
+	if err == nil && !held {
+		err = ErrClaimed
+	}
+	if err != nil {
+		return nil, fmt.Errorf("claim run %s: %w", runID, err)
+	}
+	return func() {
+		_ = os.Remove(lock.Path())
+		lock.Close()
+	}, nil
 }
 
 func await(caller context.Context, lock *flock.Flock) error {

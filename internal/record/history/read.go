@@ -24,13 +24,10 @@ func (s *Store) Load(id string) (*record.Run, error) {
 	return run, s.explain(fmt.Sprintf("load run %q", id), err)
 }
 
-// ByKey returns the run that a request's key names, or ErrNotFound, and the
-// fingerprint that came with the key. A key of format 1 has none.
-func (s *Store) ByKey(key string) (run *record.Run, fingerprint string, err error) {
-	if run, err = load(s.reader, byKey, key); err == nil {
-		err = s.reader.QueryRow("SELECT fingerprint FROM request_keys WHERE key = ?", key).Scan(&fingerprint)
-	}
-	return run, fingerprint, s.explain("find the run of a request", err)
+// ByKey returns the run that a request's key names, or ErrNotFound.
+func (s *Store) ByKey(key string) (*record.Run, error) {
+	run, err := load(s.reader, byKey, key)
+	return run, s.explain("find the run of a request", err)
 }
 
 // ByReport returns the run whose report is this message, or ErrNotFound.
@@ -96,7 +93,7 @@ func fold(run *record.Run, body []byte) error {
 		return err
 	}
 	switch {
-	case !e.Kind.OfTurn() && !isOfRun(e.Kind):
+	case !e.Kind.OfTurn() && !e.Kind.OfRun():
 		return fmt.Errorf("unknown kind %q", e.Kind)
 	case (run.Phase == "") != (e.Kind == record.RunQueued):
 		return fmt.Errorf("%q is out of place", e.Kind)
@@ -107,13 +104,4 @@ func fold(run *record.Run, body []byte) error {
 	}
 	run.Apply(e)
 	return nil
-}
-
-func isOfRun(kind record.Kind) bool {
-	switch kind {
-	case record.RunQueued, record.RunRefused, record.RunCancelled, record.RunStarted, record.ProgressPosted,
-		record.SenderMarked, record.RunNoted, record.RunFinished, record.RunReported:
-		return true
-	}
-	return false
 }

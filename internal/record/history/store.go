@@ -17,7 +17,12 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const fileName = "history.db"
+const (
+	fileName = "history.db"
+	// writing has the options of every connection that writes.
+	writing     = "_txlock=immediate&_pragma=foreign_keys(1)&_pragma=fullfsync(1)&_pragma=journal_size_limit(4194304)&"
+	idleReaders = 2
+)
 
 // ErrNotFound means that no stored run fits.
 var ErrNotFound = errors.New("no such run in the history")
@@ -37,8 +42,8 @@ type Store struct {
 }
 
 // Open opens the history in dir, and creates both, for their owner alone, if
-// need be. It upgrades a file of an older format. Creating a run prunes those
-// of its environment that are over and not among its newest keep.
+// need be. It converts a file of an older format, unless that is in use. Creating a
+// run prunes those of its environment that are over and not among its newest keep.
 func Open(dir string, keep int) (*Store, error) {
 	if keep < 1 {
 		return nil, fmt.Errorf("keep_runs is %d: set it to 1 or more", keep)
@@ -62,7 +67,6 @@ func newStore(dir string, keep int) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find the state folder: %w", err)
 	}
-	const writing = "_txlock=immediate&_pragma=foreign_keys(1)&_pragma=fullfsync(1)&_pragma=journal_size_limit(4194304)&"
 	s := &Store{dir: dir, keep: keep}
 	var errs [3]error
 	s.reader, errs[0] = s.connect("_pragma=query_only(1)")
@@ -110,8 +114,10 @@ func (s *Store) connect(options string) (*sql.DB, error) {
 }
 
 // write runs change in one synced transaction.
-func (s *Store) write(change func(*sql.Tx) error) error {
-	tx, err := s.writer.Begin()
+func (s *Store) write(change func(*sql.Tx) error) error { return transact(s.writer, change) }
+
+func transact(db *sql.DB, change func(*sql.Tx) error) error {
+	tx, err := db.Begin()
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func TestABadFileIsRefusedAndLeftAlone(t *testing.T) {
 		sql, want string
 		spoil     func([]byte) []byte
 	}{
-		"newer":     {sql: "PRAGMA user_version = 3", want: "upgrade testbot"},
+		"newer":     {sql: "PRAGMA user_version = 99", want: "upgrade testbot"},
 		"foreign":   {sql: "PRAGMA application_id = 0; PRAGMA user_version = 0; PRAGMA journal_mode = DELETE", want: "another program's"},
 		"text":      {spoil: func([]byte) []byte { return []byte("my notes\n") }, want: "move its folder aside"},
 		"truncated": {spoil: func(b []byte) []byte { return b[:len(b)/2] }, want: "move its folder aside"},
@@ -107,7 +107,7 @@ func TestProcessesShareANewHistory(t *testing.T) {
 	const processes, notes = 4, 20
 	if dir := os.Getenv("HISTORY_CHILD"); dir != "" {
 		s := open(t, dir, 5)
-		run, _, err := s.Create(record.Request{}, Origin{Key: "shared"})
+		run, _, err := s.Create(record.Request{}, Origin{Key: "shared", Environment: "dev"})
 		must(t, err)
 		for i := range notes {
 			must(t, s.Append(run.ID, record.Event{Kind: record.RunNoted, Text: fmt.Sprint(os.Getpid(), i)}))

@@ -19,8 +19,6 @@ type Origin struct {
 	Served bool
 	// Key, unless it is empty, is the same on every delivery of one request.
 	Key string
-	// Fingerprint is kept with the key, to tell a repeat from another request under the same key.
-	Fingerprint string
 	// Target is the name of the target that was asked for, or empty for the default one.
 	Target string
 	// Environment is that target's environment.
@@ -38,9 +36,8 @@ func (s *Store) Create(request record.Request, origin Origin) (run *record.Run, 
 		if err := s.insertRun(tx, run, request, origin); err != nil {
 			return err
 		}
-		// A run that format 1 refused has no environment, and goes with any.
 		_, err := tx.Exec(`DELETE FROM runs WHERE phase IN (?, ?)
-			AND seq IN (SELECT seq FROM runs WHERE environment IN (?, '') ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
+			AND seq IN (SELECT seq FROM runs WHERE environment = ? ORDER BY seq DESC LIMIT -1 OFFSET ?)`,
 			record.Reported, record.Refused, origin.Environment, s.keep)
 		return err
 	})
@@ -61,22 +58,21 @@ func (s *Store) insertRun(tx *sql.Tx, run *record.Run, request record.Request, o
 	if err := insertEvents(tx, run.ID, queued); err != nil {
 		return err
 	}
-	return insertKey(tx, run.ID, origin)
+	return insertKey(tx, run.ID, origin.Key)
 }
 
-// AddKey makes the origin's key name a run that exists. A key keeps the first
+// AddKey makes a key name a run that exists. A key keeps the first
 // run that it named, and an empty key names none.
-func (s *Store) AddKey(runID string, origin Origin) error {
-	return s.explain("add a key to run "+runID, s.write(func(tx *sql.Tx) error { return insertKey(tx, runID, origin) }))
+func (s *Store) AddKey(runID, key string) error {
+	return s.explain("add a key to run "+runID, s.write(func(tx *sql.Tx) error { return insertKey(tx, runID, key) }))
 }
 
-func insertKey(tx *sql.Tx, runID string, origin Origin) error {
-	if origin.Key == "" {
+func insertKey(tx *sql.Tx, runID, key string) error {
+	if key == "" {
 		return nil
 	}
 	// The update changes nothing. It makes a known key count as a row, so that only an unknown run is ErrNotFound.
-	return found(tx.Exec("INSERT INTO request_keys SELECT ?, seq, ? FROM runs WHERE id = ? ON CONFLICT DO UPDATE SET run = run",
-		origin.Key, origin.Fingerprint, runID))
+	return found(tx.Exec("INSERT INTO request_keys SELECT ?, seq FROM runs WHERE id = ? ON CONFLICT DO UPDATE SET run = run", key, runID))
 }
 
 // Append adds events to a run, all or none. When it returns, they survive the

@@ -83,7 +83,7 @@ func name(p record.Past) string {
 
 // since says whether a failure is new, and since when it has been failing. A new cause is a new failure.
 func since(now record.Past, failures, passes []record.Past) (isNew bool, text string) {
-	streak := slices.IndexFunc(failures, func(p record.Past) bool { return p.Cause != "" && now.Cause != "" && p.Cause != now.Cause })
+	streak := slices.IndexFunc(failures, func(p record.Past) bool { return p.Cause != now.Cause })
 	if streak < 0 {
 		streak = len(failures)
 	}
