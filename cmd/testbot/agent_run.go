@@ -30,6 +30,7 @@ func (c runCmd) runInSandbox(ctx context.Context, p *process, request record.Req
 		return nil, err
 	}
 	defer suite.Close()
+	suite.OwnWorkspace = true
 	// A fault of the scenarios should not have to wait for the agent's start.
 	if _, _, err := suite.Plan(request); err != nil {
 		return nil, refusal(err.Error())

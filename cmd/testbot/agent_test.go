@@ -184,6 +184,16 @@ func TestNoProcessOfTheSandboxedAgentOutlivesASignal(t *testing.T) {
 	}
 }
 
+// Neither agent answers until both have been asked.
+func TestTwoSandboxedRunsGoSideBySideInOneFolder(t *testing.T) {
+	p := newProject(t)
+	p.edit("config.yaml", "run: {", "run: {pickup_timeout: 2m, ")
+	args := line("run T-001 --sandbox --events-url http://127.0.0.1:0/", agentWith("http", "waits-for-another"))
+	first, output := p.start(args...)
+	p.holds(p.expect(0, args...), "1/1 passed")
+	p.holds(p.wait(0, first, output), "1/1 passed")
+}
+
 func TestAgentLogsAreBounded(t *testing.T) {
 	dir := t.TempDir()
 	for range keptAgentLogs + 3 {

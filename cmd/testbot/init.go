@@ -63,6 +63,12 @@ Next, for the launch checks:
   3. Check it, sending nothing: testbot launch launch-matrix.json --report launch-report.json`)
 		heading = "\nFor smoke runs:"
 	}
+	if c.AnyAgent {
+		p.print(`
+To test your agent on this machine, with no workspace and nothing to fill in:
+  testbot run --sandbox -- npm start    (or whatever command starts it)`)
+		heading = "\nTo test it in your workspace:"
+	}
 	p.print(heading + `
   1. Create a Slack app from manifest.yaml, and install it as the test user.
   2. Fill in any <FILL…> in config.yaml, and set the secrets that it lists.` + c.lastSteps())
