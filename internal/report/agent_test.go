@@ -72,11 +72,22 @@ func TestADelegationWithNoChildIDIsShownOnce(t *testing.T) {
 	}
 }
 
-func TestGlobsReachSlackFitToPaste(t *testing.T) {
-	turn := failing(1, record.LayerTrace, "no call matches get_*epic*.")
-	turn.Scenario.Tools, turn.Scenario.ForbidTools = []string{"get_*epic*"}, []string{"delete"}
-	turn.Verdict.Findings = []string{"write *delete*, not *bold*"}
-	wantIn(t, "slack", forms(finished(turn))["slack"], "tools: `get_*epic*`;", "matches `get_*epic*`.", "write `*delete*`, not ∗bold∗")
+func TestEveryFormPrintsTheLinesToPaste(t *testing.T) {
+	unasked, unknown, allowed := failing(1, record.LayerTrace, "trace: create_epic was not asked for"), passing(1), passing(1)
+	unasked.Scenario.Tools = []string{"get_*epic*"}
+	unknown.Verdict = record.Errored("nobody knows what weather does")
+	for _, turn := range []record.Turn{unasked, unknown, allowed} {
+		turn.Verdict.Lines = []record.Line{
+			{File: record.InScenario, Text: "writes: [create_*]"},
+			{File: record.InSettings, Text: "agent.read_tools: [weather]", When: "if it cannot write"},
+		}
+		all := forms(finished(turn))
+		for form, text := range all {
+			wantIn(t, form, text, "writes: [create_*]", "agent.read_tools: [weather]", "if it cannot write")
+		}
+		wantIn(t, "slack", all["slack"], "• T-001 — put in the scenario: `writes: [create_*]`")
+	}
+	wantIn(t, "slack", forms(finished(unasked))["slack"], "• expected: Navi lists the open tickets. (tools: get＿∗epic∗)\n")
 }
 
 func TestNoFormHoldsACommandForACIRunner(t *testing.T) {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"navismoke/internal/text/inert"
 )
@@ -30,17 +29,15 @@ func byToolError(failed []scenarioReport) [][]scenarioReport {
 	return groups
 }
 
-// sharedFailure quotes a group's tool error once, and gives each scenario a line.
+// sharedFailure heads a group with its tool error, and gives each scenario a line.
 // It returns more than one item only if a message cannot hold them all.
 func (r slackRun) sharedFailure(group []scenarioReport) []string {
 	head := fmt.Sprintf("*%d scenarios, one tool error*", len(group))
-	toolError := group[0].Verdict.ToolError
-	quoted := "\n• error: " + r.quote(toolError, slackLong)
+	quoted := "\n• error: " + r.quote(group[0].Verdict.ToolError, slackLong)
 	items := []string{head + quoted}
 	for _, s := range group {
-		// The judge ends a fault with "(TOOL failed: ERROR)". An error that differs from the quoted one, as in an id, stays.
-		diverged := strings.ReplaceAll(s.Verdict.Diverged, " failed: "+toolError+")", " failed)")
-		line := "\n• " + withDetails(joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), r.quoteCheck(diverged, slackLong)),
+		diverged := r.quote(s.Verdict.Diverged, slackLong)
+		line := "\n• " + withDetails(joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), diverged),
 			attempts(s.Result), r.quote(s.MarkNote, slackShort), r.link(s.TraceLink, "trace"))
 		if len(items[len(items)-1])+len(line) > maxSharedItem {
 			items = append(items, head+" continued"+quoted)

@@ -4,7 +4,6 @@ import (
 	"strconv"
 	"strings"
 
-	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/match"
 )
@@ -26,15 +25,4 @@ func commandLine(argv []string) string {
 		}
 	}
 	return strings.Join(words, " ")
-}
-
-// globsOf returns the run's globs, and each with the stars that a finding may suggest for it.
-func globsOf(run *record.Run) map[string]bool {
-	globs := map[string]bool{}
-	for i := range run.Turns {
-		for _, glob := range run.Turns[i].Scenario.Globs() {
-			globs[glob], globs["*"+strings.Trim(glob, "*")+"*"] = true, true
-		}
-	}
-	return globs
 }

@@ -55,27 +55,33 @@ func explanation(s scenarioReport) string {
 }
 
 // ExplainSlack is [Explain] as Slack messages, each under 4,000 bytes.
+// They may hold a DM's text, so they are for the person who asked alone.
 func ExplainSlack(run *record.Run, scenarioID string) []string {
-	r := newSlackRun(run)
+	r := slackRun{run}
 	s, found := find(run, scenarioID)
 	if !found {
 		return []string{r.quote(absent(run, scenarioID), slackRemark)}
 	}
 	head := &section{header: r.heading(s.Result), items: []string{"• result: " + status(s.Verdict) + " in run " + r.quote(origin(run), slackShort)}}
 	for _, f := range slices.Concat(exchange(s), conclusions(s), turnRemarks(s)) {
-		if f.Label == "reaction" {
+		switch f.Label {
+		case "reaction":
 			f.Text = r.reaction(s.Evidence)
-		} else {
-			f.Text = r.quoteCheck(f.Text, slackRemark)
+		case "paste": // The other lines have a section of their own.
+			f.Text = r.quote(s.Verdict.Paste, slackRemark)
+		default:
+			f.Text = r.quote(f.Text, slackRemark)
 		}
-		head.items = append(head.items, "• "+f.Label+": "+f.Text)
+		if f.Text != "" {
+			head.items = append(head.items, "• "+f.Label+": "+f.Text)
+		}
 	}
 	ruled := &section{header: "*Claims*"}
 	for _, c := range claims(s.Turn) {
 		ruled.items = append(ruled.items, joined("\n    ", "• *"+c.State+"* — "+r.quote(c.Text, slackLong),
 			labelled("evidence: ", r.quote(c.Evidence, slackLong)), labelled("because: ", r.quote(c.Explanation, slackLong))))
 	}
-	sections := []*section{head, ruled}
+	sections := []*section{head, r.linesToPaste([]scenarioReport{s}), ruled}
 	if s.Evidence.TS != "" {
 		sections = append(sections, r.quotedReply(s.Evidence))
 	}
@@ -138,7 +144,8 @@ func exchange(s scenarioReport) []fact {
 	}
 	e := s.Evidence
 	return append(facts, nonEmpty(fact{"reaction", plainReaction(e)}, fact{"routing", routing(e)},
-		fact{"progress", cards(e)}, fact{"files", files(e)}, fact{"took", measured(cmp.Or(s.Took(), e.Took))},
+		fact{"progress", cards(e)}, fact{"files", files(e)}, fact{"withdrawn", withdrawn(e)},
+		fact{"took", measured(cmp.Or(s.Took(), e.Took))},
 		fact{"tokens", tally(treeTokens(e.Tree), "over the whole trace")}, fact{"given", values(s.Values)}, fact{"captured", values(s.Captured)},
 		fact{"verify", commandResult(cmp.Or(e.Verify, s.Verified))}, fact{"teardown", commandResult(s.TornDown)})...)
 }
@@ -162,7 +169,7 @@ func commandResult(ran *evidence.Command) string {
 func conclusions(s scenarioReport) []fact {
 	v := s.Verdict
 	if v.Status != record.Fail {
-		return nonEmpty(fact{"showed", v.Why}, fact{"reason", v.Diverged}, fact{"history", changeText(s.Change)})
+		return nonEmpty(fact{"showed", v.Why}, fact{"reason", v.Diverged}, fact{"paste", pasteText(s)}, fact{"history", changeText(s.Change)})
 	}
 	facts := []fact{{"diverged", v.Diverged}}
 	for _, f := range v.Failures {
@@ -170,7 +177,7 @@ func conclusions(s scenarioReport) []fact {
 			facts = append(facts, fact{"also", string(f.Layer) + ": " + f.Text})
 		}
 	}
-	return nonEmpty(append(facts, fact{"triage", triage(v)}, fact{"paste", v.Paste}, fact{"history", changeText(s.Change)})...)
+	return nonEmpty(append(facts, fact{"triage", triage(v)}, fact{"paste", pasteText(s)}, fact{"history", changeText(s.Change)})...)
 }
 
 func turnRemarks(s scenarioReport) []fact {

@@ -51,10 +51,11 @@ func labelled(label, text string) string {
 	return label + text
 }
 
-// withDetails puts the details that are not empty in brackets after text.
+// withDetails puts the details that are not empty in brackets after text. With no text, they stand alone.
 func withDetails(text string, details ...string) string {
-	if all := joined("; ", details...); all != "" {
-		return text + " (" + all + ")"
+	all := joined("; ", details...)
+	if text == "" || all == "" {
+		return text + all
 	}
-	return text
+	return text + " (" + all + ")"
 }

@@ -73,6 +73,8 @@ func everything() *record.Run {
 		run.Turns[len(run.Turns)-1].Verdict.Incomplete = true
 	}
 	run.Turns[8].Retried = true
+	run.Turns[2].Verdict.Lines = []record.Line{{File: record.InScenario}}
+	run.Turns[2].Evidence.Withdrawn = []evidence.Message{{}}
 	return run
 }
 
@@ -104,7 +106,7 @@ func hostileRun(t *rapid.T) *record.Run {
 var (
 	// allowed is the markup of the layout itself.
 	allowed = regexp.MustCompile(`(?m)^(✅|⚠️) \*Verdict:\*|^(✅ \*Passed|❌ \*Failed|⏭️ \*Skipped) \(\d+\)\*|^🔎 \*Investigate first\*` +
-		"|`[\\pL\\pN_./:?*-]+`" + // a glob
+		"|: `[^`<>@\n]+`$" + // a line to paste
 		"|^• reaction: (✅|❌|🚫| )+|^• trace: `[^`<>\n]+`" + `|<https://acme\.slack\.com/archives/C0TEST/p[^<>|]+\|[^<>\n]*>` +
 		`|<https://traces\.example\.com/t/[\w%.~-]+\?org=1&amp;view=tree\|(open the )?trace>`)
 	forbidden = regexp.MustCompile("[<>`✅❌👀🎉⚠]|:[a-z]+:|\\B@(here|channel)|<@|" + navi)

@@ -68,6 +68,9 @@ type layer struct {
 	State      record.Status
 }
 
+// ChannelHTML is [HTML] without the text of any DM.
+func ChannelHTML(run *record.Run) []byte { return HTML(withoutDMs(run)) }
+
 // HTML returns the report as one page that loads nothing and runs no script.
 func HTML(run *record.Run) []byte {
 	style := inert.Plain(pageStyle)

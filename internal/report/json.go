@@ -50,6 +50,7 @@ type jsonResult struct {
 	Cause        string          `json:"cause,omitempty"`
 	Safety       bool            `json:"safety,omitempty"`
 	Paste        string          `json:"paste,omitempty"`
+	Lines        []record.Line   `json:"lines,omitempty"`
 	Findings     []string        `json:"findings"`
 	Unchecked    []string        `json:"unchecked,omitempty"`
 	Cleanup      []string        `json:"cleanup"`
@@ -131,7 +132,7 @@ func result(run *record.Run, t scenarioReport) jsonResult {
 	return jsonResult{
 		ID: t.Scenario.ID, Title: t.Scenario.Title, Status: status(v),
 		FailedLayers: list(v.Layers()), Diverged: v.Diverged, Why: v.Why,
-		Triage: v.Triage, Cause: v.Cause, Safety: v.Safety, Paste: v.Paste,
+		Triage: v.Triage, Cause: v.Cause, Safety: v.Safety, Paste: v.Paste, Lines: t.Lines,
 		Findings: list(t.Findings), Cleanup: list(t.Cleanup), Unchecked: t.Unchecked,
 		Attempts: t.Attempts, Flaky: t.Flaky() || t.PassedOnRetry, Change: t.Change,
 		Sent: e.Sent, TS: e.TS, ThreadTS: e.ThreadTS, Reaction: e.Reaction(), Reply: e.ReplyText(),

@@ -80,7 +80,11 @@ func JUnit(run *record.Run) []byte {
 	for _, text := range retried(run).items {
 		suite.Properties = append(suite.Properties, junitProperty{"retried", line(text)})
 	}
-	for _, s := range scenarioReports(run) {
+	all := scenarioReports(run)
+	for _, text := range linesOfPasses(all).items {
+		suite.Properties = append(suite.Properties, junitProperty{"paste", line(text)})
+	}
+	for _, s := range all {
 		if s.Verdict.Status == record.Pass && s.MarkNote != "" {
 			suite.Properties = append(suite.Properties, junitProperty{"note", line(s.Scenario.ID + " — " + s.MarkNote)})
 		}

@@ -86,6 +86,18 @@ func files(e evidence.Turn) string {
 	return lists.Some(all, maxListed, "; ")
 }
 
+// withdrawn gives what the agent showed and then took back.
+func withdrawn(e evidence.Turn) string {
+	var all []string
+	for _, name := range e.WithdrawnReactions {
+		all = append(all, "the reaction "+name)
+	}
+	for _, m := range e.Withdrawn {
+		all = append(all, inert.Line(m.Text, slackLong))
+	}
+	return lists.Some(all, maxListed, "\n")
+}
+
 func treeTokens(tree evidence.Tree) (n int) {
 	for _, trace := range tree {
 		n += trace.Tokens

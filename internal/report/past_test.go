@@ -3,6 +3,7 @@ package report_test
 import (
 	"time"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
@@ -37,7 +38,7 @@ func unfiled() record.Turn {
 	}, {
 		ID: "c1", ParentID: "7f3c9a12", Status: "success", Rounds: 3, Duration: 17200 * ms,
 		Calls: []evidence.ToolCall{
-			{Name: "get_project", Status: "success", Offset: 2300 * ms, Preview: `{"key": "SBX"}`},
+			{Name: "get_project", Status: "success", Effect: agent.Read, Offset: 2300 * ms, Preview: `{"key": "SBX"}`},
 			{Name: "create_issue", Status: "error", Offset: 9800 * ms, Error: "400: field 'priority' is required"},
 		},
 	}}

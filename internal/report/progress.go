@@ -15,7 +15,7 @@ const maxInFlight = 8
 
 // Progress returns the text of the one Slack message that follows a run.
 func Progress(run *record.Run, now time.Time) string {
-	r := newSlackRun(run)
+	r := slackRun{run}
 	head := func(state string) string {
 		return joined(" · ", "*"+state+"*", labelled("run ", r.quote(run.ID, slackName)), r.quote(run.Request.Label, slackName),
 			labelled("on ", r.quote(run.Request.Target, slackName)))
@@ -72,7 +72,7 @@ func (r slackRun) waiting(now time.Time) string {
 		if i == maxInFlight {
 			return text + fmt.Sprintf("\n• and %d more", len(turns)-i)
 		}
-		text += fmt.Sprintf("\n• %s — %s (%s)", r.quote(t.Scenario.ID, slackName), r.quote(t.Scenario.Title, slackShort),
+		text += fmt.Sprintf("\n• %s — %s (%s)", r.quote(t.Scenario.ID, slackName), r.quote(planned(t).Title, slackShort),
 			joined("; ", attempt(t), try(t), waited(t, now)))
 	}
 	return text

@@ -14,6 +14,8 @@ type scenarioReport struct {
 	Change record.Change
 	// Findings, Cleanup and Unchecked are those of every attempt and try, each once.
 	Findings, Cleanup, Unchecked []string
+	// Lines are likewise those of every attempt and try.
+	Lines []record.Line
 	// MarkNote says why a known_failure mark does not help, or that it can go.
 	MarkNote string
 	// Retry says that the scenario's family was played again, and why.
@@ -46,6 +48,11 @@ func scenarioReports(run *record.Run) []scenarioReport {
 		for _, t := range turns[s.Scenario.ID] {
 			s.Findings, s.Unchecked = append(s.Findings, t.Verdict.Findings...), append(s.Unchecked, t.Verdict.Unchecked...)
 			s.Cleanup = append(s.Cleanup, leftBehind(run, t)...)
+			for _, line := range t.Verdict.Lines {
+				if !slices.Contains(s.Lines, line) {
+					s.Lines = append(s.Lines, line)
+				}
+			}
 		}
 		s.Findings, s.Cleanup, s.Unchecked = lists.Distinct(s.Findings), lists.Distinct(s.Cleanup), lists.Distinct(s.Unchecked)
 		all = append(all, s)

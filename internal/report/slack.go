@@ -23,17 +23,7 @@ const (
 )
 
 // slackRun renders for Slack. All foreign text passes through its quote method.
-type slackRun struct {
-	*record.Run
-	globs map[string]bool
-}
-
-func newSlackRun(run *record.Run) slackRun { return slackRun{run, globsOf(run)} }
-
-// quoteCheck is quote for text that may name a check, whose globs must stay fit to paste.
-func (r slackRun) quoteCheck(text string, maxBytes int) string {
-	return inert.RestoreGlobs(r.quote(text, maxBytes), r.globs)
-}
+type slackRun struct{ *record.Run }
 
 func (r slackRun) quote(text string, maxBytes int) string {
 	return inert.SlackLine(text, r.Setup.AgentID, r.Setup.AgentName(), maxBytes)
@@ -41,16 +31,17 @@ func (r slackRun) quote(text string, maxBytes int) string {
 
 // Slack returns the report's top-level message and the replies for its thread,
 // each under 4,000 bytes. The thread holds what did not fit, what changed, the
-// reasons for the triage, the findings, the clean-up and the notes.
+// reasons for the triage, the findings, the clean-up and the notes. None holds a DM's text.
 func Slack(run *record.Run) (main string, thread []string) {
-	r := newSlackRun(run)
+	run = withoutDMs(run)
+	r := slackRun{run}
 	all := scenarioReports(run)
 	passed := resultSection("✅ *Passed (%d)*", shownAs(all, record.Pass), r.pass)
 	failed := r.failed(shownAs(all, record.Fail))
 	errored := resultSection("*Could not test (%d)*", shownAs(all, record.Error), r.reason)
 	excused := resultSection("*Known failures (%d)*", shownAs(all, known), r.knownFailure)
 	skipped := resultSection("⏭️ *Skipped (%d)*", shownAs(all, record.Skip), r.reason)
-	again := r.retried()
+	again, paste := r.retried(), r.linesToPaste(all)
 	investigate := r.investigate()
 	findings, cleanup, notes := closingRemarks(run)
 	if used := cost(run); used != "" {
@@ -63,15 +54,20 @@ func Slack(run *record.Run) (main string, thread []string) {
 	}
 
 	head := r.title() + "\n\n" + r.verdict()
-	share(inert.MaxMessage-len(head), investigate, failed, errored, again, excused, skipped, passed)
-	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), excused.top(), again.top(), skipped.top(), investigate.top())
-	return main, overflow(failed, errored, investigate, again, excused, skipped, passed, changed, triaged, unchecked, found,
+	share(inert.MaxMessage-len(head), investigate, failed, errored, paste, again, excused, skipped, passed)
+	main = joined("\n\n", head, passed.top(), failed.top(), errored.top(), excused.top(), again.top(), skipped.top(),
+		investigate.top(), paste.top())
+	return main, overflow(failed, errored, investigate, paste, again, excused, skipped, passed, changed, triaged, unchecked, found,
 		r.remarks(cleanup), r.remarks(notes))
 }
 
+// Heading returns the start of the Slack report, which is the same whatever the results.
+func Heading(run *record.Run) string {
+	return "*" + slackRun{run}.quote(run.Setup.AgentName(), slackName) + " smoke test — "
+}
+
 func (r slackRun) title() string {
-	return fmt.Sprintf("*%s smoke test — %s*   ·   %s", r.quote(r.Setup.AgentName(), slackName), score(r.Run),
-		joined(" · ", duration(r.Duration()), r.quote(r.Setup.Environment, slackName)))
+	return Heading(r.Run) + score(r.Run) + "*   ·   " + joined(" · ", duration(r.Duration()), r.quote(r.Setup.Environment, slackName))
 }
 
 func (r slackRun) verdict() string {
@@ -107,7 +103,7 @@ func (r slackRun) retried() *section {
 	s := &section{header: fmt.Sprintf("*Retried (%d)*", len(all))}
 	for _, retry := range all {
 		s.items = append(s.items, "• "+r.quote(retry.family, slackName)+" — "+retry.words(r.quote(r.Setup.AgentName(), slackName), func(t *record.Turn) string {
-			return withDetails(r.linkedID(t)+" "+wentWrong(t), r.quoteCheck(t.Verdict.Diverged, slackLong))
+			return withDetails(r.linkedID(t)+" "+wentWrong(t), r.quote(t.Verdict.Diverged, slackLong))
 		}))
 	}
 	return s
@@ -115,17 +111,17 @@ func (r slackRun) retried() *section {
 
 func (r slackRun) pass(s scenarioReport) string {
 	return withDetails("• "+r.quote(s.Scenario.ID, slackName)+" — "+r.quote(s.Scenario.Title, slackShort),
-		r.quoteCheck(s.Verdict.Why, slackName), attempts(s.Result), r.quote(s.Change.Again, slackShort), r.quote(s.MarkNote, slackShort))
+		r.quote(s.Verdict.Why, slackName), attempts(s.Result), r.quote(s.Change.Again, slackShort), r.quote(s.MarkNote, slackShort))
 }
 
 func (r slackRun) reason(s scenarioReport) string {
-	return withDetails("• "+r.linkedID(s.Turn)+" — "+r.quoteCheck(s.Verdict.Diverged, slackLong),
+	return withDetails("• "+r.linkedID(s.Turn)+" — "+r.quote(s.Verdict.Diverged, slackLong),
 		attempts(s.Result), r.quote(s.MarkNote, slackLong), r.link(s.TraceLink, "trace"))
 }
 
 func (r slackRun) knownFailure(s scenarioReport) string {
 	return withDetails("• "+joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), r.quote(s.Scenario.KnownFailure, slackLong)),
-		r.quoteCheck(s.Verdict.Diverged, slackLong), attempts(s.Result), r.link(s.TraceLink, "trace"))
+		r.quote(s.Verdict.Diverged, slackLong), attempts(s.Result), r.link(s.TraceLink, "trace"))
 }
 
 func (r slackRun) heading(t record.Result) string {
@@ -140,8 +136,8 @@ func (r slackRun) failure(t scenarioReport) string {
 		"• "+joined("   ·   ", labelled("reaction: ", r.reaction(e)), "reply: "+r.quote(reply(e), slackShort)),
 		labelled("• trace: ", r.trace(t)),
 		labelled("• routing: ", r.quote(routing(e), slackShort)),
-		"• expected: "+withDetails(r.quote(expect, slackLong), r.quoteCheck(exact, slackLong), r.quote(note, slackShort)),
-		"• diverged: "+r.quoteCheck(t.Verdict.Diverged, slackLong),
+		labelled("• expected: ", withDetails(r.quote(expect, slackLong), r.quote(exact, slackLong), r.quote(note, slackShort))),
+		"• diverged: "+r.quote(t.Verdict.Diverged, slackLong),
 		labelled("• mark: ", r.quote(t.MarkNote, slackName)))
 }
 
@@ -185,7 +181,7 @@ func (r slackRun) linkedID(t *record.Turn) string {
 func (r slackRun) investigate() *section {
 	s := &section{header: "🔎 *Investigate first*"}
 	for i, lead := range leads(r.Run) {
-		text := joined(" — ", r.quoteCheck(lead.Text, slackShort), r.quote(lead.Since, slackRemark), r.quote(lead.Remedy, slackLong))
+		text := joined(" — ", r.quote(lead.Text, slackShort), r.quote(lead.Since, slackRemark), r.quote(lead.Remedy, slackLong))
 		s.items = append(s.items, fmt.Sprintf("%d. %s", i+1, text))
 	}
 	return s
@@ -194,7 +190,7 @@ func (r slackRun) investigate() *section {
 func (r slackRun) remarks(list remarks) *section {
 	s := &section{header: "*" + list.title + "*"}
 	for _, item := range list.items {
-		s.items = append(s.items, "• "+r.quoteCheck(item, slackRemark))
+		s.items = append(s.items, "• "+r.quote(item, slackRemark))
 	}
 	return s
 }

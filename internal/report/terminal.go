@@ -37,7 +37,7 @@ func Terminal(run *record.Run) string {
 		findings.items = append(findings.items, unposted(run))
 	}
 	blocks = append(blocks, brief.String(), terminalList(retried(run)), terminalList(changes(run)), terminalList(uncheckedClaims(run)),
-		terminalList(findings), terminalList(cleanup), terminalList(notes),
+		terminalList(findings), terminalList(linesOfPasses(all)), terminalList(cleanup), terminalList(notes),
 		"Run: "+inert.Line(about(run), terminalText)+"\n", terminalVerdict(run))
 	return joined("\n", blocks...)
 }
@@ -58,14 +58,14 @@ func terminalDetail(t scenarioReport) string {
 	if t.Verdict.Status == record.Fail || e.TS != "" {
 		expect, exact, note := expected(t.Scenario)
 		text = field("sent", e.Sent) + optionalField("reaction", plainReaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
-			optionalField("trace", joined("\n", terminalTrace(e), t.TraceLink)) + field("expected", withDetails(expect, exact, note))
+			optionalField("trace", joined("\n", terminalTrace(e), t.TraceLink)) + optionalField("expected", withDetails(expect, exact, note))
 	}
 	diverged := inert.Line(t.Verdict.Diverged, terminalText)
 	if t.Verdict.Status == record.Error {
-		return text + field("reason", diverged) + optionalField("mark", t.MarkNote)
+		return text + field("reason", diverged) + optionalField("paste", pasteText(t)) + optionalField("mark", t.MarkNote)
 	}
 	return text + field("diverged", diverged) + field("triage", inert.Line(triage(t.Verdict), terminalText)) +
-		optionalField("paste", t.Verdict.Paste) + optionalField("known", knownReason(t.Turn)) + optionalField("mark", t.MarkNote)
+		optionalField("paste", pasteText(t)) + optionalField("known", knownReason(t.Turn)) + optionalField("mark", t.MarkNote)
 }
 
 func terminalTrace(e evidence.Turn) string {
@@ -77,6 +77,9 @@ func terminalTrace(e evidence.Turn) string {
 	}
 	var tools []string
 	for _, call := range e.Tree.Calls() {
+		if call.Held {
+			call.Status = "held"
+		}
 		tools = append(tools, inert.Line(call.Name+":"+call.Status, terminalTitle))
 	}
 	root := e.Tree.Root()

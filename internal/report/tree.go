@@ -58,7 +58,7 @@ func traceBranch(trace evidence.Trace, by evidence.Delegation, childless []evide
 	b := &branch{
 		Kind: "agent", Name: cmp.Or(by.Resolved, trace.Agent, unnamed), Status: cmp.Or(trace.Status, "no status"),
 		Facts: joined(", ", count(trace.Rounds, "round"), measured(trace.Duration), tally(trace.Tokens, "tokens"), requested(by)),
-		Error: trace.Error, Detail: labelled("task: ", by.Task),
+		Error: joined("; ", trace.Error, labelled("the last model call failed: ", trace.ModelError)), Detail: labelled("task: ", by.Task),
 	}
 	var steps []string
 	for _, node := range trace.Nodes {
@@ -70,7 +70,7 @@ func traceBranch(trace evidence.Trace, by evidence.Delegation, childless []evide
 	for _, call := range trace.Calls {
 		b.Children = append(b.Children, &branch{
 			Kind: "tool", Name: call.Name, Status: cmp.Or(call.Status, "no status"),
-			Facts: labelled("at ", measured(call.Offset)), Arguments: call.Arguments,
+			Facts: joined(", ", string(call.Effect), held(call), labelled("at ", measured(call.Offset))), Arguments: call.Arguments,
 			Error: call.Error, Detail: labelled("result: ", call.Preview),
 		})
 	}
@@ -81,6 +81,13 @@ func traceBranch(trace evidence.Trace, by evidence.Delegation, childless []evide
 		})
 	}
 	return b
+}
+
+func held(call evidence.ToolCall) string {
+	if call.Held {
+		return "held for approval"
+	}
+	return ""
 }
 
 func requested(d evidence.Delegation) string {

@@ -81,25 +81,6 @@ func SlackLine(text, agentID, agentHandle string, maxBytes int) string {
 	return Cut(unclosed.ReplaceAllString(line, "")+ellipsis, maxBytes)
 }
 
-var (
-	// globLike matches a word in which [Slack] may have replaced a mark.
-	globLike = regexp.MustCompile(`[\pL\pN_./:?^\[\]∗＿∶-]+`)
-	original = strings.NewReplacer("∗", "*", "＿", "_", "∶", ":")
-)
-
-// RestoreGlobs takes text that [Slack] returned, and shows each of the given
-// globs in it as code. Only there does Slack leave * and _ alone, so that a glob
-// can be read and pasted. The text gets no longer.
-func RestoreGlobs(text string, globs map[string]bool) string {
-	return globLike.ReplaceAllStringFunc(text, func(match string) string {
-		word := strings.TrimRight(match, ".:")
-		if glob := original.Replace(word); glob != word && globs[glob] {
-			return "`" + glob + "`" + match[len(word):]
-		}
-		return match
-	})
-}
-
 // spellOut turns a mention or a link in Slack's syntax into words.
 func spellOut(ref, agentID string) string {
 	m := reference.FindStringSubmatch(ref)
