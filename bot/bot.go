@@ -13,8 +13,8 @@ import (
 
 	"navismoke/internal/record"
 	"navismoke/internal/report"
+	"navismoke/internal/slackchat/inbox"
 	"navismoke/internal/smoke"
-	"navismoke/runner"
 )
 
 const (
@@ -35,7 +35,7 @@ type Bot struct {
 	id     string
 
 	connected atomic.Bool
-	seen      recent
+	seen      seenEvents
 	handlers  sync.WaitGroup
 	slots     chan struct{}
 	// auditing is held during an audit, so that a second does not double the questions to the model.
@@ -45,7 +45,7 @@ type Bot struct {
 // New returns a bot that plays the queue's runs and prints their terminal reports to out.
 func New(suite *smoke.Suite, queue *smoke.Queue, out io.Writer) *Bot {
 	for _, target := range suite.Targets() {
-		target.Inbox = runner.NewInbox()
+		target.Inbox = inbox.New()
 	}
 	return &Bot{suite: suite, queue: queue, out: out, slots: make(chan struct{}, maxHandlers)}
 }

@@ -13,7 +13,7 @@ import (
 	"navismoke/internal/record"
 )
 
-// The bot as a whole is tested from outside, in internal/trial/e2e.
+// The socket and whole runs are tested from outside, in internal/trial/e2e.
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]record.Request{
@@ -72,18 +72,18 @@ func FuzzParse(f *testing.F) {
 
 func TestEventIDsAreRememberedForTenMinutesInFlatMemory(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var seen recent
-		if seen.has("first") {
+		var seen seenEvents
+		if !seen.add("first") {
 			t.Error("a new id was known")
 		}
 		time.Sleep(11 * time.Minute)
-		if seen.has("second") || !seen.has("first") {
+		if !seen.add("second") || seen.add("first") {
 			t.Error("an id was forgotten while Slack may still redeliver it")
 		}
 		for i := range 50_000 {
-			seen.has(strconv.Itoa(i))
+			seen.add(strconv.Itoa(i))
 		}
-		if kept := len(seen.young) + len(seen.old); kept > 20_000 {
+		if kept := len(seen.newer) + len(seen.older); kept > 20_000 {
 			t.Errorf("%d ids are kept", kept)
 		}
 	})

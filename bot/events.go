@@ -12,8 +12,8 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/slackchat"
+	"navismoke/internal/slackchat/inbox"
 	"navismoke/internal/smoke"
-	"navismoke/runner"
 )
 
 // event is the part of a message or reaction event that says what happened where.
@@ -25,16 +25,9 @@ type event struct {
 	Reaction string      `json:"reaction"`
 	Item     record.Post `json:"item"`
 	// An edit or a deletion is about an inner message: the outer ts is the event's own.
-	Message   *innerMessage `json:"message"`
-	Previous  *innerMessage `json:"previous_message"`
-	DeletedTS evidence.TS   `json:"deleted_ts"`
-}
-
-// innerMessage is the message that was edited or deleted.
-type innerMessage struct {
-	slackchat.RawMessage
-	// Subtype is "tombstone" for a deleted message whose thread stays.
-	Subtype string `json:"subtype"`
+	Message   *slackchat.RawMessage `json:"message"`
+	Previous  *slackchat.RawMessage `json:"previous_message"`
+	DeletedTS evidence.TS           `json:"deleted_ts"`
 }
 
 // registerEvents has slack-go decode into event. Its own types lack a stream's
@@ -68,8 +61,8 @@ func unwrap(envelope socketmode.Event) (id string, e *event) {
 func (b *Bot) onEvent(ctx context.Context, id string, e *event) {
 	channel := cmp.Or(e.Item.Channel, e.Channel)
 	for _, target := range b.suite.Targets() {
-		if inDM := target.PlaysInDM(channel); inDM || channel == target.Config.Slack.TestChannel {
-			e.deliver(target.Inbox, inDM)
+		if channel == target.Config.Slack.TestChannel || target.PlaysInDM(channel) {
+			e.deliver(target.Inbox)
 		}
 	}
 	if e.Type == "reaction_added" && e.Reaction == smoke.RerunReaction && e.User != b.id {
@@ -79,30 +72,22 @@ func (b *Bot) onEvent(ctx context.Context, id string, e *event) {
 	}
 }
 
-func (e *event) deliver(inbox *runner.Inbox, inDM bool) {
+func (e *event) deliver(to *inbox.Inbox) {
 	switch e.Type {
 	case "reaction_added", "reaction_removed":
-		inbox.Reacted(e.Item.TS, e.User, e.Reaction)
+		to.Reacted(e.Item.TS, e.User, e.Reaction)
 	case "message":
-		if m, ok := e.message(inDM); ok && inDM {
-			inbox.WroteInDM(m)
-		} else if ok {
-			inbox.Wrote(m)
+		if m, err := e.message(); err == nil {
+			to.WroteIn(e.Channel, m)
 		}
 	}
 }
 
-// message returns the message that the event is about, if a turn could depend
-// on it: any post, edit or deletion in a thread, a deletion at the top level, and all in the DM.
-func (e *event) message(inDM bool) (m evidence.Message, ok bool) {
-	e.RawMessage.User = e.User
-	inner := cmp.Or(e.Message, e.Previous, &innerMessage{RawMessage: e.RawMessage})
-	switch {
-	case e.DeletedTS != "" && e.Previous == nil:
-		return evidence.Message{TS: e.DeletedTS}, true
-	case inDM, inner.IsReply(), e.DeletedTS != "", inner.Subtype == "tombstone":
-		m, err := inner.Read()
-		return m, err == nil
+// message returns the message that was posted, edited or deleted.
+func (e *event) message() (evidence.Message, error) {
+	if e.DeletedTS != "" && e.Previous == nil {
+		return evidence.Message{TS: e.DeletedTS}, nil
 	}
-	return m, false
+	e.RawMessage.User = e.User
+	return cmp.Or(e.Message, e.Previous, &e.RawMessage).Read()
 }

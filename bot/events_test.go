@@ -24,8 +24,8 @@ func TestTheMessageThatAnEventIsAbout(t *testing.T) {
 		`"ts":"9.0","deleted_ts":"1.0","previous_message":{"user":"U1","ts":"1.0","text":"top"}`: "U1 1.0  top",
 		`"ts":"9.0","deleted_ts":"1.0"`:                                                          " 1.0  ",
 		`"ts":"9.0","message":{"subtype":"tombstone","ts":"1.0","thread_ts":"1.0"}`:              " 1.0  ",
-		`"user":"U1","ts":"1.0","text":"top"`:                                                    "",
-		`"ts":"9.0","message":{"ts":"1.0","thread_ts":"1.0"}`:                                    "",
+		`"user":"U1","ts":"1.0","text":"top"`:                                                    "U1 1.0  top",
+		`"ts":"9.0","message":{"ts":"1.0","thread_ts":"1.0"}`:                                    " 1.0  ",
 	} {
 		request := &socketmode.Request{Payload: []byte(`{"type":"event_callback","event_id":"Ev1","event":{"type":"message",` + fields + `}}`)}
 		parsed, err := slackevents.ParseEvent(request.Payload, slackevents.OptionNoVerifyToken())
@@ -36,7 +36,7 @@ func TestTheMessageThatAnEventIsAbout(t *testing.T) {
 		for _, envelope := range []socketmode.Event{{Data: parsed, Request: request}, {Request: request}} {
 			id, e := unwrap(envelope)
 			var got string
-			if m, ok := e.message(false); ok {
+			if m, err := e.message(); err == nil {
 				got = fmt.Sprintf("%s %s %s %s", m.User, m.TS, m.Stream, m.Source)
 			}
 			if id != "Ev1" || got != want {

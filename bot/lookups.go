@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/slack-go/slack/slackutilsx"
+
 	"navismoke/internal/record/history"
 	"navismoke/internal/report"
 	"navismoke/internal/scenario"
@@ -50,7 +52,9 @@ func (b onTarget) explain(ctx context.Context, user string, words []string) []st
 
 // codeText keeps YAML whole within a code block. With every < escaped it can
 // mention no one, and with its runs of backticks broken up it cannot close the block.
-var codeText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "```", "`\u2060`\u2060`")
+func codeText(yaml string) string {
+	return strings.ReplaceAll(slackutilsx.EscapeMessage(yaml), "```", "`\u2060`\u2060`")
+}
 
 func (b onTarget) draft(ctx context.Context, words []string) []string {
 	if len(words) == 0 {
@@ -60,7 +64,7 @@ func (b onTarget) draft(ctx context.Context, words []string) []string {
 	if err != nil {
 		return []string{b.errorMessage("Nothing was drafted", err)}
 	}
-	parts := inert.Split(codeText.Replace(yaml), inert.MaxMessage)
+	parts := inert.Split(codeText(yaml), inert.MaxMessage)
 	for i, part := range parts {
 		parts[i] = "```\n" + strings.TrimRight(part, "\n") + "\n```"
 	}

@@ -109,7 +109,7 @@ func (b *Bot) onEnvelope(ctx context.Context, socket *socketmode.Client, e socke
 		b.onCommand(ctx, envelope.Payload, ack)
 	case envelope.EnvelopeID != "":
 		ack(nil)
-		if id, event := unwrap(e); event != nil && !b.seen.has(id) {
+		if id, event := unwrap(e); event != nil && b.seen.add(id) {
 			b.onEvent(ctx, id, event)
 		}
 	}

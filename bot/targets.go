@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"navismoke/internal/doctor"
@@ -64,21 +63,4 @@ func (b *Bot) checkTargets(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// parseTarget takes on:NAME out of a command's words.
-func parseTarget(words []string) (name string, rest []string, err error) {
-	for _, word := range words {
-		switch key, value, option := strings.Cut(word, ":"); {
-		case !option || !strings.EqualFold(key, "on"):
-			rest = append(rest, word)
-		case value == "":
-			return "", nil, errors.New("on: needs a target's name, with no space, as in on:staging")
-		case name != "" && !strings.EqualFold(name, value):
-			return "", nil, errors.New("a command is for one target; give on: once")
-		default:
-			name = value
-		}
-	}
-	return name, rest, nil
 }

@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"html"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"navismoke/internal/record"
 	"navismoke/internal/report"
@@ -45,64 +41,28 @@ func (b onTarget) help() string {
 	return text
 }
 
-// parse splits a command's text into its verb and its words.
-func parse(text string) (verb string, words []string) {
-	words = strings.FieldsFunc(html.UnescapeString(text), func(r rune) bool {
-		return unicode.IsSpace(r) || r == ',' || r == '`'
-	})
-	if len(words) == 0 {
-		return "", nil
-	}
-	return strings.ToLower(words[0]), words[1:]
-}
-
-// parseRun reads the words after "run": ids, tag:NAME, -tag:NAME, label:TEXT and repeat:N.
-func parseRun(words []string) (request record.Request, err error) {
-	for _, word := range words {
-		switch key, value, option := strings.Cut(word, ":"); {
-		case !option:
-			request.IDs = append(request.IDs, word)
-		case strings.EqualFold(key, "tag"):
-			request.Tags = append(request.Tags, value)
-		case strings.EqualFold(key, "-tag") && value != "":
-			request.SkipTags = append(request.SkipTags, value)
-		case strings.EqualFold(key, "label") && value != "":
-			request.Label = value
-		case strings.EqualFold(key, "repeat"):
-			if request.Repeat, err = strconv.Atoi(value); err != nil || request.Repeat < 1 {
-				return request, fmt.Errorf("%.40q needs a whole number above zero, as in repeat:3", word)
-			}
-		default:
-			return request, fmt.Errorf("%.40q is not understood; give ids, tag:NAME, -tag:NAME, label:TEXT, repeat:N or on:TARGET", word)
-		}
-	}
-	return request, nil
-}
-
 // runCommand carries out a command and returns its answer, in one message or more.
 func (b *Bot) runCommand(ctx context.Context, c command) []string {
-	verb, words := parse(c.Text)
-	name, words, err := parseTarget(words)
+	name, words := parse(c.Text)
+	targetName, words, err := parseTarget(words)
 	target := b.suite.Target
 	if err == nil {
-		target, err = b.suite.TargetNamed(name)
+		target, err = b.suite.TargetNamed(targetName)
 	}
 	on := b.on(cmp.Or(target, b.suite.Target))
-	do, known := on.verbs(ctx, c, words)[verb]
-	if !known {
+	v, known := on.verbs(ctx, c, words)[name]
+	switch {
+	case name == "" || name == "help":
 		return []string{on.help()}
-	}
-	// There is one queue, whatever the target.
-	ofQueue := verb == "status" || verb == "cancel"
-	if ofQueue && name != "" {
-		err = fmt.Errorf("%s is for the runs of every target; leave out on:%.40s", verb, name)
-	}
-	if len(words) > 0 && len(b.suite.Others) > 0 && !slices.Contains([]string{"run", "explain", "draft"}, verb) {
-		// "history staging" must not be answered with the default target's.
-		err = cmp.Or(err, fmt.Errorf("%.40q is not understood after %s; a target is named as in on:%s", words[0], verb, b.suite.Others[0].Name))
+	case !known:
+		return []string{on.quote(fmt.Sprintf("%.40q is not a command. Type one of these:", name)) + "\n\n" + on.help()}
+	case v.everyTarget && targetName != "":
+		err = fmt.Errorf("%s is for the runs of every target; leave out on:%.40s", name, targetName)
+	case len(words) > 0 && !v.takesWords:
+		err = cmp.Or(err, b.strayWord(name, words[0]))
 	}
 	refuse := on.refusal
-	if ofQueue || err != nil {
+	if v.everyTarget || err != nil {
 		refuse = b.refusalOnAll
 	}
 	if refusal := refuse(ctx, c.User); refusal != "" {
@@ -111,22 +71,40 @@ func (b *Bot) runCommand(ctx context.Context, c command) []string {
 	if err != nil {
 		return []string{on.errorMessage("Nothing was done", err)}
 	}
-	b.suite.Log.Info().Str("user", c.User).Str("command", verb).Msg("command")
-	return do()
+	b.suite.Log.Info().Str("user", c.User).Str("command", name).Msg("command")
+	return v.do()
 }
 
-// verbs has what each verb does with the words that follow it.
-func (b onTarget) verbs(ctx context.Context, c command, words []string) map[string]func() []string {
-	return map[string]func() []string{
-		"run":     func() []string { return []string{b.run(c, words)} },
-		"list":    b.list,
-		"status":  func() []string { return []string{b.status()} },
-		"cancel":  func() []string { return []string{b.cancel(c)} },
-		"doctor":  func() []string { return inert.Split(b.quote(b.target.Doctor(ctx).String()), inert.MaxMessage) },
-		"history": b.history,
-		"explain": func() []string { return b.explain(ctx, c.User, words) },
-		"audit":   func() []string { return b.audit(ctx, c, words) },
-		"draft":   func() []string { return b.draft(ctx, words) },
+// strayWord says what to type in place of a word that its verb does not take.
+func (b *Bot) strayWord(verb, word string) error {
+	remedy := "type /navi-smoke " + verb + " alone"
+	if _, err := b.suite.TargetNamed(word); err == nil {
+		remedy = "a target is named as in on:" + word
+	} else if verb == "history" {
+		remedy += fmt.Sprintf(", or for one scenario /navi-smoke explain %.40s", word)
+	}
+	return fmt.Errorf("%.40q is not understood after %s; %s", word, verb, remedy)
+}
+
+// verb is what a command's first word asks for.
+type verb struct {
+	do         func() []string
+	takesWords bool
+	// everyTarget is set for a verb about the queue, which all targets share.
+	everyTarget bool
+}
+
+func (b onTarget) verbs(ctx context.Context, c command, words []string) map[string]verb {
+	return map[string]verb{
+		"run":     {takesWords: true, do: func() []string { return []string{b.run(c, words)} }},
+		"explain": {takesWords: true, do: func() []string { return b.explain(ctx, c.User, words) }},
+		"audit":   {takesWords: true, do: func() []string { return b.audit(ctx, c, words) }},
+		"draft":   {takesWords: true, do: func() []string { return b.draft(ctx, words) }},
+		"status":  {everyTarget: true, do: func() []string { return []string{b.status()} }},
+		"cancel":  {everyTarget: true, do: func() []string { return []string{b.cancel(c)} }},
+		"list":    {do: b.list},
+		"history": {do: b.history},
+		"doctor":  {do: func() []string { return inert.Split(b.quote(b.target.Doctor(ctx).String()), inert.MaxMessage) }},
 	}
 }
 

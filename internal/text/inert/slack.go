@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/slack-go/slack/slackutilsx"
 )
 
 // pictographs are the characters that Slack may draw as emoji.
@@ -32,7 +34,6 @@ var (
 
 	// mrkdwn has no escape for its marks, so characters that look alike stand in.
 	lookalikes = strings.NewReplacer("*", "∗", "_", "＿", "~", "∼", "@", "＠", ":", "∶")
-	entities   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 )
 
 // Slack returns text for quoting in a message: it mentions nobody, hides no
@@ -61,7 +62,7 @@ func Slack(text, agentID, agentHandle string) string {
 		done = at[1]
 	}
 	out.WriteString(plainWords(text[done:]))
-	return entities.Replace(out.String())
+	return slackutilsx.EscapeMessage(out.String())
 }
 
 // special reports whether r could be a part of anything that [Slack] rewrites.
