@@ -183,15 +183,19 @@ func untested(c record.Coverage) []auditList {
 
 // coverageNote says where the names came from, and what an empty list means.
 func coverageNote(c record.Coverage) string {
+	counted := fmt.Sprintf("the last %d days", record.CoverageDays)
+	if c.Latest > 0 {
+		counted = "the latest " + count(c.Latest, "trace")
+	}
 	switch missing := len(c.Agents) + len(c.Tools); {
 	case c.Source == record.NoNames:
 		return "Specialists, tools and globs were not looked at: " + c.Why + "."
 	case c.Source == record.NamesInHistory:
 		return "Names come from the history of runs, and not from real users: " + c.Why + "."
 	case c.Used == 0:
-		return fmt.Sprintf("In the trace tables' last %d days, nobody but the test user reached a specialist or a tool.", record.CoverageDays)
+		return "In " + counted + ", nobody but the test user reached a specialist or a tool."
 	default:
-		return fmt.Sprintf("The scenarios reach %d of the %d specialists and tools that users did in the last %d days.", c.Used-missing, c.Used, record.CoverageDays)
+		return fmt.Sprintf("The scenarios reach %d of the %d specialists and tools that users did in %s.", c.Used-missing, c.Used, counted)
 	}
 }
 

@@ -1,11 +1,7 @@
 package report
 
 import (
-	"bytes"
-	"encoding/json"
-
 	"navismoke/internal/record"
-	"navismoke/internal/text/inert"
 	"navismoke/internal/trace"
 )
 
@@ -21,9 +17,10 @@ type jsonAudit struct {
 		Agents []string `json:"agents"`
 		Tools  []string `json:"tools"`
 	} `json:"untested"`
-	IdleGlobs []jsonGlob        `json:"idle_globs"`
-	NamesFrom record.NameSource `json:"names_from"`
-	NamesNote string            `json:"names_note"`
+	IdleGlobs    []jsonGlob        `json:"idle_globs"`
+	NamesFrom    record.NameSource `json:"names_from"`
+	NamesNote    string            `json:"names_note"`
+	LatestTraces int               `json:"latest_traces,omitempty"`
 }
 
 type jsonAudited struct {
@@ -58,7 +55,7 @@ func AuditJSON(a record.Audit) []byte {
 	}
 	doc := jsonAudit{
 		Version: 1, RunID: a.RunID, Judge: a.Setup.Judge, Measured: a.Measured(), PasteProblems: list(a.PasteProblems),
-		NamesFrom: a.Coverage.Source, NamesNote: coverageNote(a.Coverage),
+		NamesFrom: a.Coverage.Source, NamesNote: coverageNote(a.Coverage), LatestTraces: a.Coverage.Latest,
 		NotAudited: mapped(a.LeftOut, func(l record.LeftOut) jsonLeftOut { return jsonLeftOut{l.ID, l.Reason} }),
 		IdleGlobs:  mapped(a.Coverage.Idle, func(g record.IdleGlob) jsonGlob { return jsonGlob{g.ID, g.Glob} }),
 	}
@@ -74,12 +71,7 @@ func AuditJSON(a record.Audit) []byte {
 	})
 	name := func(u trace.Use) string { return u.Name }
 	doc.Untested.Agents, doc.Untested.Tools = mapped(a.Coverage.Agents, name), mapped(a.Coverage.Tools, name)
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	_ = encoder.Encode(doc) // strings, integers and lists always encode
-	return inert.JSON(out.Bytes())
+	return encoded(doc)
 }
 
 // mapped never returns nil, which would encode as null.

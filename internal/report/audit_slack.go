@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slack-go/slack/slackutilsx"
+
 	"navismoke/internal/record"
 	"navismoke/internal/text/inert"
 )
@@ -105,7 +107,7 @@ func (r auditInSlack) weak(s record.Audited) string {
 	}
 	var paste string
 	for _, group := range pasteGroups(s) {
-		paste += "\n" + r.quote(group.how, slackShort) + "\n```\n" + codeEntities.Replace(strings.Join(group.lines, "\n")) + "\n```"
+		paste += "\n" + r.quote(group.how, slackShort) + "\n```\n" + slackutilsx.EscapeMessage(strings.Join(group.lines, "\n")) + "\n```"
 	}
 	acts := func(fix record.Fix) bool {
 		return strings.ContainsAny(fix.Line, "`\n") || inert.Terminal(fix.Line) != fix.Line || r.namesAgent(fix.Line)
@@ -115,5 +117,3 @@ func (r auditInSlack) weak(s record.Audited) string {
 	}
 	return text + paste
 }
-
-var codeEntities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")

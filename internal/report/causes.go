@@ -37,6 +37,9 @@ func (r slackRun) sharedFailure(group []scenarioReport) []string {
 	items := []string{head + quoted}
 	for _, s := range group {
 		diverged := r.quote(s.Verdict.Diverged, slackLong)
+		if v := s.Verdict; len(v.Failures) == 1 && v.ToolError == group[0].Verdict.ToolError {
+			diverged = string(v.Failures[0].Layer) + " failed" // The rest would repeat the error.
+		}
 		line := "\n• " + withDetails(joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), diverged),
 			attempts(s.Result), r.quote(s.MarkNote, slackShort), r.link(s.TraceLink, "trace"))
 		if len(items[len(items)-1])+len(line) > maxSharedItem {

@@ -112,6 +112,10 @@ func JSON(run *record.Run) []byte {
 	for _, s := range scenarioReports(run) {
 		doc.Results = append(doc.Results, result(run, s))
 	}
+	return encoded(doc)
+}
+
+func encoded(doc any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/slack-go/slack/slackutilsx"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
@@ -167,7 +168,7 @@ func (r slackRun) traceSummary(e evidence.Turn) string {
 
 // link is empty unless there is an address that fits. The label must be quoted already.
 func (r slackRun) link(address, label string) string {
-	if address = strings.ReplaceAll(address, "&", "&amp;"); address == "" || len(address) > slackLink {
+	if address = slackutilsx.EscapeMessage(address); address == "" || len(address) > slackLink {
 		return ""
 	}
 	return "<" + address + "|" + label + ">"
