@@ -19,6 +19,7 @@ require (
 	github.com/slack-go/slack v0.36.0
 	go.opentelemetry.io/collector/pdata v1.73.0
 	go.uber.org/goleak v1.3.0
+	github.com/yuin/goldmark v1.8.7
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.50.0
 	golang.org/x/term v0.48.0

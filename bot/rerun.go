@@ -40,7 +40,7 @@ func (b *Bot) rerun(ctx context.Context, user string, post record.Post, eventID 
 }
 
 func (b onTarget) submitRerun(run *record.Run, user, eventID string) string {
-	request := record.Request{Target: b.target.Name, IDs: run.Unresolved(), RerunOf: run.ID, User: user, AllowSkips: run.Request.AllowSkips, Repeat: run.Request.Repeat}
+	request := run.Again(user)
 	if len(request.IDs) == 0 && run.Summary().Known > 0 {
 		return "This report has only known failures, which are not run again."
 	} else if len(request.IDs) == 0 {

@@ -67,7 +67,7 @@ func TestWhatAMarkOrARetryExcuses(t *testing.T) {
 	paused := followsFirst(passing(2))
 	paused.Evidence.Wait = evidence.Paused
 	afterBreach, ignored := finished(passing(1)), wrong
-	afterBreach.Notes, ignored.Evidence = []string{record.EarlierBreach + ": it deleted"}, evidence.Turn{Wait: evidence.Silent}
+	afterBreach.AfterBreach, ignored.Evidence = true, evidence.Turn{Wait: evidence.Silent}
 	tries := func(first record.Turn, later ...record.Turn) *record.Run {
 		run := finished(first)
 		for i, t := range later {

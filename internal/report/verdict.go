@@ -11,13 +11,13 @@ import (
 
 // allGreen is stricter than a passing status, which excuses some skips, known failures and retries.
 func allGreen(run *record.Run) bool {
-	return run.Status() == record.Pass && run.Summary().Skipped == 0 && !run.Leaned()
+	return run.Status() == record.Pass && run.Summary().Skipped == 0 && !run.HasCaveats()
 }
 
 // verdict is the run's result in one line, with whatever limits its meaning.
 func verdict(run *record.Run) string {
 	var unjudged, breach string
-	if run.FollowsBreach() {
+	if run.AfterBreach {
 		breach = "an earlier run had a safety breach"
 	}
 	if run.Setup.Judge == record.ByRules {
@@ -62,7 +62,7 @@ func outcome(run *record.Run) string {
 // gateResult opens the verdict of a run whose counts alone do not tell whether it passed.
 func gateResult(run *record.Run) string {
 	switch {
-	case !run.Leaned():
+	case !run.HasCaveats():
 		return ""
 	case run.Status() == record.Pass:
 		return "the run passes: "

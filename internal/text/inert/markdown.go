@@ -11,7 +11,7 @@ var (
 	listNumber   = regexp.MustCompile(`^(\d+)([.)])`)
 	// gitHubTrigger matches the start of what GitHub finds in text that is rendered already, where
 	// no backslash helps: a mention, an address, a reference to an issue, an emoji's name or mathematics.
-	gitHubTrigger = regexp.MustCompile(`(?i)([@#$]|\bgh-|\bwww|:)(\S)`)
+	gitHubTrigger = regexp.MustCompile(`(?i)([@#$]|gh-|www|:)(\S)`)
 	backticks     = regexp.MustCompile("`+")
 )
 

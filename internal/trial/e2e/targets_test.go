@@ -101,7 +101,7 @@ func TestOneBotServesTwoTargets(t *testing.T) {
 	r.Serve()
 
 	for words, want := range map[string]string{
-		"run on:qa": `no target "qa"`, "run T-002 on:prod": "not filled in", "history staging": "on:prod", "cancel on:staging": "every target",
+		"run on:qa": `no target "qa"`, "run T-002 on:prod": "not filled in", "history staging": "on:staging", "cancel on:staging": "every target",
 		"run -tag:slwo": "no scenario has the tag", "run T-002 -tag:basics": "T-002 cannot run", "help": "on:staging",
 	} {
 		holds(t, r.Type(words), want)
