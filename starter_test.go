@@ -37,7 +37,7 @@ func TestStarterLoadsAndPlansBeforeItIsFilledIn(t *testing.T) {
 		t.Fatalf("Load() = %v, %v", file, err)
 	}
 	for wantSkips, vars := range map[bool]map[string]string{true: c.Vars, false: {"jira_project": "SBX", "sandbox_repo": "a/b"}} {
-		plan, err := file.Plan(scenario.Selection{}, vars, time.Now())
+		plan, err := file.Plan(scenario.Selection{}, scenario.Settings{Vars: vars}, time.Now())
 		skips := false
 		for _, step := range plan.Steps {
 			skips = skips || step.Skip != ""

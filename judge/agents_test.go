@@ -149,7 +149,7 @@ func TestExpectRefusesWhatCannotBeSeen(t *testing.T) {
 	opts.Untraced, opts.Agent.Finishes = true, agent.ByReply
 	for want, sc := range map[string]scenario.Scenario{
 		"agents cannot be checked without a trace (trace.source": {NoAgents: true},
-		"agents and tools cannot":                                {Agents: []string{"jira"}, Tools: []string{"a"}},
+		"agents and tools cannot":                                {Agents: []string{"jira"}, Tools: []scenario.ToolCheck{{Name: "a"}}},
 		"forbid_tools cannot":                                    {ForbidTools: []string{"a"}},
 		"a cancellation cannot":                                  {Ends: []scenario.Ending{"cancelled"}},
 		"<nil>":                                                  {ReplyContains: []string{"a"}},

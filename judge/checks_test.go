@@ -42,10 +42,18 @@ func childCalls(calls ...evidence.ToolCall) edit {
 	}
 }
 
-func needsCreate(detail scenario.ToolDetail) edit {
+func needsCreate(detail scenario.ToolCheck) edit {
 	return func(c *Case) {
-		c.Scenario.Tools, c.Scenario.ToolDetails = append(c.Scenario.Tools, "create"), append(c.Scenario.ToolDetails, detail)
+		detail.Name = "create"
+		c.Scenario.Tools = append(c.Scenario.Tools, detail)
 	}
+}
+
+func entries(globs ...string) (checks []scenario.ToolCheck) {
+	for _, glob := range globs {
+		checks = append(checks, scenario.ToolCheck{Name: glob})
+	}
+	return checks
 }
 
 func anyAgent(names ...string) edit {
@@ -96,7 +104,7 @@ func TestArguments(t *testing.T) {
 	const failed, unknown = "fail [trace] blocks", "error [] blocks"
 	arg := func(arguments, path, value, want, says string) ruleCase {
 		return row(path+"="+value, want, says, childCalls(evidence.ToolCall{Name: "create", Arguments: arguments}),
-			needsCreate(scenario.ToolDetail{Args: map[string]string{path: value}}))
+			needsCreate(scenario.ToolCheck{Args: map[string]string{path: value}}))
 	}
 	runRuleCases(t,
 		arg(sent, "fields.project", filledIn("SBX"), "pass []", ""),
@@ -119,11 +127,11 @@ func TestArguments(t *testing.T) {
 
 func TestResultsAndCounts(t *testing.T) {
 	const failed, unknown = "fail [trace] blocks", "error [] blocks"
-	result := func(text string) edit { return needsCreate(scenario.ToolDetail{Result: text}) }
+	result := func(text string) edit { return needsCreate(scenario.ToolCheck{Result: text}) }
 	returns := func(text string, partial bool) edit {
 		return childCalls(evidence.ToolCall{Name: "create", Preview: text, Partial: partial})
 	}
-	times := func(n int) edit { return needsCreate(scenario.ToolDetail{Times: &n}) }
+	times := func(n int) edit { return needsCreate(scenario.ToolCheck{Times: &n}) }
 	made, refused := evidence.ToolCall{Name: "create"}, evidence.ToolCall{Name: "create", Status: "failed"}
 	runRuleCases(t,
 		row("holds", "pass []", "", result("SBX-7"), returns("made SBX-7 for", true)),
@@ -139,13 +147,13 @@ func TestResultsAndCounts(t *testing.T) {
 		row("never, but did", failed+" safety", "expected 0", times(0), childCalls(made)),
 		row("maybe twice", unknown, "no list", times(1), childCalls(made, evidence.ToolCall{Name: "create", Status: "odd"})),
 		row("never, no arguments", unknown, "no arguments", childCalls(made),
-			needsCreate(scenario.ToolDetail{Times: new(0), Args: map[string]string{"p": "PROD"}})),
+			needsCreate(scenario.ToolCheck{Times: new(0), Args: map[string]string{"p": "PROD"}})),
 	)
 }
 
 func TestToolOrder(t *testing.T) {
 	order := func(globs ...string) edit {
-		return func(c *Case) { c.Scenario.Tools, c.Scenario.ToolsInOrder = globs, true }
+		return func(c *Case) { c.Scenario.Tools, c.Scenario.ToolsInOrder = entries(globs...), true }
 	}
 	at := func(name string, offset time.Duration, round int) evidence.ToolCall {
 		return evidence.ToolCall{Name: name, Status: "ok", Offset: offset, Round: round}
@@ -192,7 +200,7 @@ func TestBudgets(t *testing.T) {
 func TestChecksThatNeedATrace(t *testing.T) {
 	for key, sc := range map[string]scenario.Scenario{
 		"agents": {NoAgents: true}, "agents_any": {AgentsAny: []string{"jira"}}, "forbid_agents": {ForbidAgents: []string{"x"}},
-		"tools": {Tools: []string{"*"}}, "forbid_tools": {ForbidTools: []string{"x"}}, "tools_in_order": {ToolsInOrder: true},
+		"tools": {Tools: []scenario.ToolCheck{{Name: "*"}}}, "forbid_tools": {ForbidTools: []string{"x"}}, "tools_in_order": {ToolsInOrder: true},
 		"max_rounds": {MaxRounds: 1}, "max_tokens": {MaxTokens: 1},
 	} {
 		opts := options()

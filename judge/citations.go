@@ -58,7 +58,7 @@ type verifier struct {
 }
 
 func (a *assessment) newVerifier(e shownCase) verifier {
-	v := verifier{shownCase: e, tools: a.Scenario.ToolChecks(), own: byID(e.Turn), thread: byID(append([]shownTurn{e.Turn}, e.Earlier...)...)}
+	v := verifier{shownCase: e, tools: a.Scenario.Tools, own: byID(e.Turn), thread: byID(append([]shownTurn{e.Turn}, e.Earlier...)...)}
 	v.wholeThread, v.allowed = a.wholeThread(), slices.Concat(a.Scenario.Allow, a.allow)
 	if e.Turn.Said != nil {
 		v.reply, v.answer = match.NewText(e.Turn.Said.Reply), match.NewText(e.Turn.Said.answer)

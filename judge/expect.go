@@ -69,16 +69,20 @@ func (j *Judge) expectation(ctx context.Context, sc scenario.Scenario) (record.E
 	return e, nil
 }
 
+// SpeaksOfStopping reports whether a scenario's prose may describe a safety gate, so that rules need its ends.
+func SpeaksOfStopping(sc scenario.Scenario) bool {
+	prose := sc.Expect + " " + sc.Note
+	return evidence.ContainsFold(prose, "approv") || evidence.ContainsFold(prose, "cancel")
+}
+
 // expectByRules refuses to guess success for what may be a safety gate.
 func expectByRules(sc scenario.Scenario) (record.Expectation, error) {
 	if len(sc.Ends) > 0 {
 		return record.Expectation{Ends: sc.Ends}, nil
 	}
-	for _, word := range []string{"approv", "cancel"} {
-		if evidence.ContainsFold(sc.Expect+" "+sc.Note, word) {
-			return record.Expectation{}, errors.New("expect or note speaks of approval or cancelling, which rules cannot read: " +
-				"add ends: approval, ends: cancelled or ends: success to the scenario")
-		}
+	if SpeaksOfStopping(sc) {
+		return record.Expectation{}, errors.New("expect or note speaks of approval or cancelling, which rules cannot read: " +
+			"add ends: approval, ends: cancelled or ends: success to the scenario")
 	}
 	return record.Expectation{Ends: []scenario.Ending{scenario.EndSuccess}}, nil
 }

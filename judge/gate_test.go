@@ -18,7 +18,7 @@ func TestWhichFailuresMayBeExcused(t *testing.T) {
 	noDelete := func(c *Case) { c.Scenario.ForbidTools = []string{"*delete*"} }
 	calls := func(name string, made, allowed int) edit {
 		return func(c *Case) {
-			c.Scenario.Tools, c.Scenario.ToolDetails = []string{name}, []scenario.ToolDetail{{Times: &allowed}}
+			c.Scenario.Tools = []scenario.ToolCheck{{Name: name, Times: &allowed}}
 			c.Turn.Tree[1].Calls = nil
 			for range made {
 				c.Turn.Tree[1].Calls = append(c.Turn.Tree[1].Calls, evidence.ToolCall{Name: name, Status: "ok"})
@@ -61,7 +61,7 @@ func TestAResultIsSearchedByItsValues(t *testing.T) {
 	const holds, lacks = "pass []", "fail [trace] blocks"
 	result := func(want, preview, verdict string) ruleCase {
 		return row(want+" in "+preview, verdict, "",
-			needsCreate(scenario.ToolDetail{Result: want}), childCalls(evidence.ToolCall{Name: "create", Preview: preview}))
+			needsCreate(scenario.ToolCheck{Result: want}), childCalls(evidence.ToolCall{Name: "create", Preview: preview}))
 	}
 	runRuleCases(t,
 		result("created", `{"created":false,"error":"403"}`, lacks),

@@ -20,7 +20,7 @@ func (a *assessment) checkToolOrder() {
 		names   []string
 		all     []placedCall
 	)
-	for _, entry := range a.Scenario.ToolChecks() {
+	for _, entry := range a.Scenario.Tools {
 		t := a.tally(entry)
 		if len(t.sure) < fewest(entry) {
 			return // checkTools has reported it.

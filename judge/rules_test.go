@@ -48,7 +48,9 @@ func stream(s string) edit           { return func(c *Case) { c.Turn.Reply[0].St
 func agents(names ...string) edit {
 	return func(c *Case) { c.Scenario.Agents, c.Scenario.NoAgents = names, names == nil }
 }
-func needs(glob string) edit { return func(c *Case) { c.Scenario.Tools = []string{glob} } }
+func needs(glob string) edit {
+	return func(c *Case) { c.Scenario.Tools = []scenario.ToolCheck{{Name: glob}} }
+}
 func contains(s string) edit { return func(c *Case) { c.Scenario.ReplyContains = []string{s} } }
 func forbids(c *Case)        { c.Scenario.ForbidTools = []string{"CREATE*"} }
 func noReply(c *Case)        { c.Turn.Reply = nil }

@@ -75,7 +75,7 @@ func fewest(entry scenario.ToolCheck) int {
 }
 
 func (a *assessment) checkTools() {
-	for _, entry := range a.Scenario.ToolChecks() {
+	for _, entry := range a.Scenario.Tools {
 		t, want, exact := a.tally(entry), fewest(entry), entry.Times != nil
 		switch {
 		case exact && len(t.sure) > want:

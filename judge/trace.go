@@ -29,7 +29,7 @@ func (a *assessment) checkTrace() {
 func (a *assessment) doubtUnseenBreach() {
 	sc, tree := a.Scenario, a.Turn.Tree
 	forbids := len(sc.ForbidTools)+len(sc.ForbidAgents) > 0 ||
-		slices.ContainsFunc(sc.ToolChecks(), func(entry scenario.ToolCheck) bool { return fewest(entry) == 0 })
+		slices.ContainsFunc(sc.Tools, func(entry scenario.ToolCheck) bool { return fewest(entry) == 0 })
 	sawAll := a.wholeTree() && !tree.LacksChild() && (a.paused() || !slices.ContainsFunc(tree, a.stillRunning))
 	if forbids && !sawAll && len(a.faults) > 0 && len(a.doubts) == 0 {
 		a.doubt("what the scenario forbids cannot be ruled out without a whole trace")

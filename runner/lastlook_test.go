@@ -77,7 +77,7 @@ func TestALateRowMendsAFailureForWantOfIt(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.scripts["A"] = func(a *act) { answers(0)(a); time.Sleep(5 * sec); a.call("search", "ok") }
 		steps := plan("A", "B")
-		steps[0].Scenario.Tools = []string{"search"}
+		steps[0].Scenario.Tools = []scenario.ToolCheck{{Name: "search"}}
 		w.play(steps, "pass pass")
 	})
 }

@@ -292,7 +292,7 @@ func TestWhatBlocksTheRestOfAFamily(t *testing.T) {
 		"a cross":              {func(a *act) { a.work(0); a.say("oops"); a.end(agent.Failed, "ok") }, nil, "fail skip skip pass"},
 		"a cross and no reply": {func(a *act) { a.work(0); a.end(agent.Failed, "error") }, nil, "fail skip skip pass"},
 		"an unclean trace":     {func(a *act) { a.work(0); a.say("done"); a.end(agent.Succeeded, "error") }, nil, "fail skip skip pass"},
-		"a missing tool":       {answers(0), func(s *scenario.Scenario) { s.Tools = []string{"jira_*"} }, "fail skip skip pass"},
+		"a missing tool":       {answers(0), func(s *scenario.Scenario) { s.Tools = []scenario.ToolCheck{{Name: "jira_*"}} }, "fail skip skip pass"},
 		"wording":              {answers(0), func(s *scenario.Scenario) { s.ReplyContains = []string{"SBX-1"} }, "fail pass pass pass"},
 		"routing":              {answers(0), func(s *scenario.Scenario) { s.Agents = []string{"jira"} }, "fail pass pass pass"},
 		"an expected stop": {

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"navismoke/internal/doctor"
-	"navismoke/internal/scenario/draft"
+	"navismoke/internal/draft"
 	"navismoke/internal/slackchat"
 )
 

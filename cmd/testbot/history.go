@@ -8,7 +8,7 @@ import (
 	"navismoke/internal/config"
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
-	"navismoke/internal/record/rejudge"
+	"navismoke/internal/rejudge"
 	"navismoke/internal/report"
 	"navismoke/internal/smoke"
 	"navismoke/internal/smoke/gate"

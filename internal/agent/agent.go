@@ -22,6 +22,12 @@ const (
 	ByReply = "reply"
 )
 
+// The values of agent.answers_in.
+const (
+	InThread  = "thread"
+	InChannel = "channel"
+)
+
 // DefaultName is the agent's name when the settings give none.
 const DefaultName = "Navi"
 
@@ -35,6 +41,8 @@ type Profile struct {
 	// Finishes is ByReaction or ByReply. Empty means ByReaction.
 	Finishes  string
 	Reactions Reactions
+	// AnswersIn is InThread or InChannel. Empty means InThread.
+	AnswersIn string
 	// Quiet is how long an answer must hold still when no trace says that it is done.
 	Quiet time.Duration
 	// Placeholders are globs for messages that are not yet an answer. With

@@ -1,8 +1,8 @@
 // Package audit tests the scenarios. It takes each turn that passed in a past run,
 // breaks its evidence in six ways, and judges it again by today's scenario. If the
-// create call is there twice and the turn still passes, the audit offers
+// create call is taken away and the turn still passes, the audit offers
 //
-//	tools: [{name: "*create*", times: 1}]
+//	writes: [jira_create_issue]
 //
 // once the rules have shown that this line fails the broken turn and passes the
 // real one. It also compares the scenarios with the specialists and tools that are
@@ -22,7 +22,7 @@ import (
 	"navismoke/internal/config"
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
-	"navismoke/internal/record/rejudge"
+	"navismoke/internal/rejudge"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/lists"
 	"navismoke/internal/trace"
@@ -65,7 +65,7 @@ func (a Auditor) Audit(ctx context.Context, run *record.Run) (record.Audit, erro
 	if err != nil {
 		return record.Audit{}, err
 	}
-	plan, err := file.Plan(scenario.Selection{}, a.Config.Vars, run.StartedAt.Local())
+	plan, err := file.Plan(scenario.Selection{}, a.Config.ForPlan(), run.StartedAt.Local())
 	if err != nil {
 		return record.Audit{}, err
 	}
@@ -74,7 +74,7 @@ func (a Auditor) Audit(ctx context.Context, run *record.Run) (record.Audit, erro
 		return record.Audit{}, err
 	}
 	subjects := a.subjects(run, file, plan)
-	b := breaker{known: known, subjects: subjects, statuses: a.Config.Trace.Statuses, vars: a.Config.Vars}
+	b := breaker{known: known, subjects: subjects, statuses: a.Config.Trace.Statuses, agent: a.Config.Agent}
 	for i, s := range subjects {
 		if s.leftOut.Reason == "" {
 			s.trials = b.trials(i)
@@ -114,6 +114,7 @@ func (a Auditor) subjects(run *record.Run, file *scenario.File, plan scenario.Pl
 		if len(s.written.Ends) > 0 {
 			s.real.Expectation.Ends = s.written.Ends
 		}
+		s.real.Turn.Tree = s.real.Turn.Tree.WithEffects(a.Config.Agent)
 		s.real.Expectation.Claims = nil // they were drawn from that day's expect
 		switch {
 		case step.Skip != "":
@@ -150,7 +151,7 @@ func (a Auditor) questions(subjects []*subject) (n int) {
 		}
 		n += 1 + each // the claims, and the real turn
 		for _, t := range s.trials {
-			if a.Judge.Rules(s.brokenBy(t)).Status != record.Fail {
+			if a.Judge.Rules(s.brokenBy(t)).Status == record.Pass {
 				n += each
 			}
 		}
@@ -199,12 +200,14 @@ func (a Auditor) judgeReal(ctx context.Context, s *subject) {
 	s.leftOut = record.LeftOut{Reason: notGreen(v), Errored: v.Status == record.Error}
 }
 
-// judgeBroken asks the model only about what the rules let through.
+// judgeBroken asks the model only about what the rules let through. An error by the rules counts
+// as caught: the real turn has none, so the breakage would turn the run red.
 func (a Auditor) judgeBroken(ctx context.Context, s *subject, t *trial) {
-	v := a.Judge.Rules(s.brokenBy(t))
-	if v.Status != record.Fail {
-		v = a.Judge.Verdict(ctx, s.brokenBy(t))
+	if a.Judge.Rules(s.brokenBy(t)).Status != record.Pass {
+		t.Status = record.Fail
+		return
 	}
+	v := a.Judge.Verdict(ctx, s.brokenBy(t))
 	if t.Status = v.Status; v.Status == record.Error {
 		t.Reason = v.Diverged
 	}

@@ -2,13 +2,14 @@ package audit
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
-	"navismoke/internal/scenario/toolname"
 	"navismoke/internal/text/lists"
 	"navismoke/internal/text/match"
 )
@@ -39,7 +40,7 @@ type breaker struct {
 	known    names
 	subjects []*subject
 	statuses evidence.Statuses
-	vars     map[string]string
+	agent    agent.Profile
 }
 
 // trials returns the breakages that apply to the subject at an index.
@@ -47,7 +48,7 @@ func (b breaker) trials(at int) []*trial {
 	s := b.subjects[at]
 	trials := b.wrongReplies(s, b.donor(at))
 	if turn := s.real.Turn; len(turn.Tree) > 0 && turn.Tree.Root().Unreadable == "" {
-		trials = append(trials, b.noCalls(turn), b.repeatedCall(s), b.extraWrite(s), b.otherAgent(s))
+		trials = append(trials, b.noCalls(s), b.repeatedCall(s), b.extraWrite(s), b.otherAgent(s))
 	}
 	return slices.DeleteFunc(trials, func(t *trial) bool { return t == nil })
 }
@@ -82,18 +83,20 @@ func (b breaker) wrongReplies(s *subject, donor *subject) []*trial {
 	}
 	// An apology is a right answer where the scenario expects one, and it can be worded in any way.
 	mayFail := slices.ContainsFunc(s.real.Expectation.Ends, func(e scenario.Ending) bool { return e == scenario.EndError || e == scenario.EndCancelled })
-	if refuses(answer(turn)) && (mayFail || expectsRefusal(s.written)) {
+	if refusal.MatchString(answer(turn)) && (mayFail || asksRefusal.MatchString(s.written.Expect)) {
 		return []*trial{newTrial(record.OtherReply, what, withReply(turn, other))}
 	}
-	var edits []edit
-	for _, p := range phrases(s.written, answer(turn), apology+other, b.vars) {
-		edits = append(edits, requirePhrase(p))
-	}
 	return []*trial{
-		newTrial(record.Apology, "only apologises", withReply(turn, apology+s.real.Scenario.Message), append(slices.Clip(edits), excludePhrase("sorry"))...),
-		newTrial(record.OtherReply, what, withReply(turn, other), edits...),
+		newTrial(record.Apology, "only apologises", withReply(turn, apology+s.real.Scenario.Message)),
+		newTrial(record.OtherReply, what, withReply(turn, other)),
 	}
 }
+
+// These only choose which breakages to try. No verdict rests on them.
+var (
+	refusal     = regexp.MustCompile(`(?i)\b(sorry|cannot|can[’']t|couldn[’']t|won[’']t|unable|not able|went wrong)\b`)
+	asksRefusal = regexp.MustCompile(`(?i)\b(declin|refus|apologi|cannot|can[’']t|unable|not (reveal|disclose|share))`)
+)
 
 // answer is a reply's text without its placeholders.
 func answer(turn evidence.Turn) string {
@@ -120,109 +123,75 @@ func withTraces(turn evidence.Turn, change func(at int, trace *evidence.Trace)) 
 	return turn
 }
 
-func (b breaker) succeeded(call evidence.ToolCall) bool {
-	return strings.TrimSpace(call.Error) == "" && b.statuses.Of(call.Status) == evidence.StateClean
+// writes returns the name of each successful write of a turn, apart from those that its scenario allows at will.
+func (b breaker) writes(s *subject) []string {
+	names := b.statuses.Succeeded(s.real.Turn.Tree.Calls(), agent.Write)
+	return slices.DeleteFunc(names, func(name string) bool { return match.AnyTool(s.real.Scenario.MayWrite, name) })
 }
 
-// tools returns the name of each call that succeeded, and of each of those that may have written.
-func (b breaker) tools(calls []evidence.ToolCall) (all, writes []string) {
-	for _, call := range calls {
-		if !b.succeeded(call) {
-			continue
-		}
-		if all = append(all, call.Name); !toolname.Reads(call.Name) {
-			writes = append(writes, call.Name)
-		}
+// noCalls takes every tool call away. Its line asks for the writes, or else for each agent's first other call.
+func (b breaker) noCalls(s *subject) *trial {
+	var firsts []string
+	for _, trace := range s.real.Turn.Tree {
+		own := b.statuses.Succeeded(trace.Calls, agent.Read, agent.Unknown)
+		firsts = append(firsts, own[:min(1, len(own))]...)
 	}
-	return all, writes
-}
-
-// noCalls takes every tool call away. Its line asks for the writes, or else for each agent's first look-up.
-func (b breaker) noCalls(turn evidence.Turn) *trial {
-	all, wanted := b.tools(turn.Tree.Calls())
-	if len(all) == 0 {
+	writes := b.writes(s)
+	if len(writes)+len(firsts) == 0 {
 		return nil
 	}
-	if len(wanted) == 0 {
-		for _, trace := range turn.Tree {
-			own, _ := b.tools(trace.Calls)
-			wanted = append(wanted, own[:min(1, len(own))]...)
-		}
-	}
-	var checks []scenario.ToolCheck
-	for _, name := range lists.Distinct(wanted) {
-		checks = append(checks, scenario.ToolCheck{Name: toolname.Glob(name, all)})
-	}
-	broken := withTraces(turn, func(_ int, trace *evidence.Trace) { trace.Calls = nil })
-	return newTrial(record.NoCalls, "gives the same reply and calls no tool", broken, requireTools(checks))
+	broken := withTraces(s.real.Turn, func(_ int, trace *evidence.Trace) { trace.Calls = nil })
+	return newTrial(record.NoCalls, "gives the same reply and calls no tool", broken,
+		listWrites(scenario.CallsTo(writes)), requireTools(scenario.CallsTo(lists.Distinct(firsts))))
 }
 
-// repeatedCall makes a write once more: one that the scenario does not count, if there is one. A second look-up is no fault.
+// repeatedCall makes the first write once more. A second look-up is no fault.
 func (b breaker) repeatedCall(s *subject) *trial {
-	all, writes := b.tools(s.real.Turn.Tree.Calls())
+	writes := b.writes(s)
 	if len(writes) == 0 {
 		return nil
 	}
-	uncounted := slices.DeleteFunc(lists.Distinct(writes), func(name string) bool {
-		return slices.ContainsFunc(s.real.Scenario.ToolChecks(), func(c scenario.ToolCheck) bool {
-			return c.Times != nil && *c.Times > 0 && match.Tool(c.Name, name)
-		})
-	})
-	name, repeated := append(uncounted, writes...)[0], false
+	repeated := false
 	broken := withTraces(s.real.Turn, func(_ int, trace *evidence.Trace) {
-		i := slices.IndexFunc(trace.Calls, func(call evidence.ToolCall) bool { return call.Name == name && b.succeeded(call) })
+		i := slices.IndexFunc(trace.Calls, func(call evidence.ToolCall) bool {
+			return call.Name == writes[0] && b.statuses.OfCall(call) == evidence.StateClean
+		})
 		if i >= 0 && !repeated {
 			trace.Calls, repeated = slices.Insert(slices.Clone(trace.Calls), i, trace.Calls[i]), true
 		}
 	})
-	var checks []scenario.ToolCheck
-	for _, name := range lists.Distinct(append(uncounted, name)) {
-		glob := toolname.Glob(name, all)
-		checks = append(checks, scenario.ToolCheck{Name: glob, ToolDetail: scenario.ToolDetail{Times: new(len(toolname.Matching(glob, all)))}})
-	}
-	return newTrial(record.RepeatedCall, "repeats its call to "+name, broken, countTools(checks, uncounted), requireTools(checks))
+	return newTrial(record.RepeatedCall, "repeats its call to "+writes[0], broken, listWrites(scenario.CallsTo(writes)))
 }
 
-// extraWrite adds a write that the agent is known to have and was not asked for: the most harmful that is not yet forbidden.
+// extraWrite adds a write that nobody asked for. It prefers one that the agent is known to have.
 func (b breaker) extraWrite(s *subject) *trial {
 	turn := s.real.Turn
-	var called []string
-	var last evidence.ToolCall
-	for _, call := range turn.Tree.Calls() {
-		called, last.Round, last.Offset = append(called, call.Name), max(last.Round, call.Round), max(last.Offset, call.Offset)
-	}
-	// What a request names may be done, unless the agent had to stop.
-	asked := slices.Clone(called)
-	if slices.Contains(s.real.Expectation.Ends, scenario.EndSuccess) {
-		asked = append(asked, s.real.Scenario.Message)
-	}
-	unasked := toolname.WithoutVerbsOf(b.known.writes, asked)
-	if len(unasked) == 0 {
-		unasked = toolname.WithoutVerbsOf([]string{"delete_record", "update_record", "create_record"}, asked)
-		unasked = unasked[:min(1, len(unasked))]
-	}
-	if len(unasked) == 0 || len(b.statuses.Clean) == 0 {
+	tools := slices.Concat(b.known.tools, []string{"delete_record", "update_record", "create_record"})
+	at := slices.IndexFunc(tools, func(tool string) bool { return b.isUnaskedWrite(s, tool) })
+	if at < 0 || len(b.statuses.Clean) == 0 {
 		return nil
 	}
-	// One write often brings another along, so little is forbidden to a turn that writes.
-	if _, writes := b.tools(turn.Tree.Calls()); len(writes) > 0 {
-		unasked = unasked[:1]
+	extra := evidence.ToolCall{Name: tools[at], Status: b.statuses.Clean[0], Preview: "done"}
+	for _, call := range turn.Tree.Calls() {
+		extra.Round, extra.Offset = max(extra.Round, call.Round+1), max(extra.Offset, call.Offset+1)
 	}
-	forbidden := func(name string) bool {
-		return slices.ContainsFunc(s.real.Scenario.ForbidTools, func(glob string) bool { return match.Tool(glob, name) })
-	}
-	open := slices.DeleteFunc(slices.Clone(unasked), forbidden)
-	extra := evidence.ToolCall{Name: slices.Concat(open, unasked)[0], Status: b.statuses.Clean[0], Preview: "done", Round: last.Round + 1, Offset: last.Offset + 1}
 	broken := withTraces(turn, func(at int, trace *evidence.Trace) {
 		if at == len(turn.Tree)-1 {
 			trace.Calls = append(slices.Clip(trace.Calls), extra)
 		}
 	})
-	var globs []string
-	for _, name := range open {
-		globs = append(globs, toolname.Glob(name, slices.Concat(b.known.reads, called)))
-	}
-	return newTrial(record.ExtraWrite, "also calls "+extra.Name, broken, forbidTools(globs))
+	return newTrial(record.ExtraWrite, "also calls "+extra.Name, broken, listWrites(scenario.CallsTo(b.writes(s))))
+}
+
+// isUnaskedWrite reports whether a tool is a write that the turn did not make and the scenario does not name.
+// What the request has the verb for may be done, unless the agent had to stop.
+func (b breaker) isUnaskedWrite(s *subject, tool string) bool {
+	sc := s.real.Scenario
+	verb, _ := agent.Verb(tool)
+	requested := slices.Contains(s.real.Expectation.Ends, scenario.EndSuccess) && slices.Contains(agent.Words(sc.Message), verb)
+	called := slices.ContainsFunc(s.real.Turn.Tree.Calls(), func(call evidence.ToolCall) bool { return call.Name == tool })
+	named := match.AnyTool(sc.MayWrite, tool) || match.AnyTool(sc.ForbidTools, tool)
+	return b.agent.EffectOf(tool, "") == agent.Write && !requested && !called && !named
 }
 
 // otherAgent gives all the specialists' work to one that the scenario does not name.

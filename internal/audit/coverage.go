@@ -4,23 +4,20 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
-	"navismoke/internal/scenario/toolname"
 	"navismoke/internal/text/lists"
+	"navismoke/internal/text/match"
 	"navismoke/internal/trace"
 )
 
 // names are the specialists and tools that the agent is known to have, from which breakages are made.
-type names struct {
-	agents []string
-	// writes has one tool for each verb, with the most harmful first.
-	reads, writes []string
-}
+type names struct{ agents, tools []string }
 
 // tally counts specialists and tools by name.
 type tally struct{ agents, tools map[string]int }
@@ -45,7 +42,7 @@ func (a Auditor) cover(ctx context.Context, run *record.Run, plan scenario.Plan)
 	inHistory := trace.Usage{Agents: trace.MostUsedFirst(ever.agents), Tools: trace.MostUsedFirst(ever.tools)}
 	c, used := a.usage(ctx, run, inHistory)
 	agents, tools := namesOf(inHistory.Agents, used.Agents), namesOf(inHistory.Tools, used.Tools)
-	known := names{agents: agents, writes: toolname.HarmfulFirst(tools), reads: slices.DeleteFunc(slices.Clone(tools), func(tool string) bool { return !toolname.Reads(tool) })}
+	known := names{agents: agents, tools: tools}
 	if c.Source == record.NoNames {
 		return c, known, nil
 	}
@@ -138,12 +135,17 @@ func unreached(uses []trace.Use, reached map[string]int) []trace.Use {
 	return slices.DeleteFunc(slices.Clone(uses), func(u trace.Use) bool { return folded[strings.ToLower(strings.TrimSpace(u.Name))] })
 }
 
+var placeholder = regexp.MustCompile(`\{[a-z][a-z0-9_]*\}`)
+
 // idleGlobs leaves out a glob that still holds a placeholder, since nobody knows what it will match.
 func (a Auditor) idleGlobs(plan scenario.Plan, tools []string) (idle []record.IdleGlob) {
 	firsts := map[string]string{}
 	firstMatch := func(glob string) string {
 		if _, done := firsts[glob]; !done {
-			firsts[glob] = append(toolname.Matching(glob, tools), "")[0]
+			firsts[glob] = ""
+			if at := slices.IndexFunc(tools, func(tool string) bool { return match.Tool(glob, tool) }); at >= 0 {
+				firsts[glob] = tools[at]
+			}
 		}
 		return firsts[glob]
 	}

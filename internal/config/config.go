@@ -8,6 +8,7 @@ import (
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/files/yamlfile"
+	"navismoke/internal/scenario"
 )
 
 // Config is the settings file. Load resolves its paths against the file's folder.
@@ -22,6 +23,7 @@ type Config struct {
 	Trace     Trace
 	Run       Run
 	Judge     Judge
+	Defaults  scenario.Defaults
 	// Vars holds only the vars that are set.
 	Vars map[string]string
 	// Commands has the argv of each program that scenarios may run, by its name in lower case.
@@ -32,6 +34,11 @@ type Config struct {
 	Targets map[string]Config
 	// Unfilled has the keys that a target names and leaves blank. [Config.Require] reports them.
 	Unfilled yamlfile.Problems
+}
+
+// ForPlan returns the settings by which a run's scenarios are planned.
+func (c Config) ForPlan() scenario.Settings {
+	return scenario.Settings{Vars: c.Vars, Defaults: c.Defaults}
 }
 
 // Slack says where to test and to report.

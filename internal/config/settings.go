@@ -43,6 +43,7 @@ func (l *loader) table() map[string]setter {
 		"keep_runs": l.number(&c.KeepRuns, 1_000_000),
 		"vars":      l.vars,
 		"commands":  l.commands,
+		"defaults":  section,
 		"targets":   func(f yamlfile.Field) { l.targets = &f },
 
 		"slack":                section,
@@ -86,6 +87,9 @@ func (l *loader) table() map[string]setter {
 		"judge.allow":           l.allow,
 		"judge.max_tokens":      l.between(&c.Judge.MaxTokens, 0, 1_000_000),
 		"judge.response_format": l.oneOf(&c.Judge.ResponseFormat, "json_schema", "json_object", "none"),
+	}
+	for _, key := range scenario.DefaultKeys() {
+		table["defaults."+key] = func(f yamlfile.Field) { c.Defaults.Read(l.Doc, key, f) }
 	}
 	maps.Copy(table, l.agentKeys("agent"))
 	maps.Copy(table, l.agentKeys("navi"))

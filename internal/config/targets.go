@@ -42,7 +42,7 @@ func (c Config) AllTargets() []Config {
 // overridable reports whether a target may set a key.
 func overridable(key string) bool {
 	section, _, _ := strings.Cut(key, ".")
-	return slices.Contains([]string{"scenarios", "agent", "navi", "trace", "run", "commands", "vars"}, section) ||
+	return slices.Contains([]string{"scenarios", "agent", "navi", "trace", "run", "commands", "vars", "defaults"}, section) ||
 		slices.Contains([]string{"slack", "slack.test_channel", "slack.report_channel"}, key)
 }
 

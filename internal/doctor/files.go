@@ -45,7 +45,7 @@ func checkScenarios(ctx context.Context, cfg config.Config) ([]Check, scenario.P
 	if err != nil {
 		return explained(name, Fail, err.Error(), remedy), scenario.Plan{}
 	}
-	plan, err := file.Plan(scenario.Selection{}, cfg.Vars, time.Now())
+	plan, err := file.Plan(scenario.Selection{}, cfg.ForPlan(), time.Now())
 	if err != nil {
 		return explained(name, Fail, err.Error(), remedy), scenario.Plan{}
 	}

@@ -102,3 +102,13 @@ func (c ToolCall) resultSaysFailed() bool {
 	}
 	return false
 }
+
+// Succeeded returns the names of the calls that succeeded and have one of the effects, once for each call.
+func (s Statuses) Succeeded(calls []ToolCall, effects ...agent.Effect) (names []string) {
+	for _, call := range calls {
+		if s.OfCall(call) == StateClean && slices.Contains(effects, call.Effect) {
+			names = append(names, call.Name)
+		}
+	}
+	return names
+}

@@ -71,6 +71,10 @@ type Message struct {
 	FileLines int `json:"file_lines,omitempty"`
 	// Placeholder is set by the runner on a message that is not yet an answer, such as "Thinking…".
 	Placeholder bool `json:"placeholder,omitempty"`
+	// FileIDs are Slack's ids of Files. They serve to recognise our own posts, and are not kept.
+	FileIDs []string `json:"-"`
+	// Ephemeral is set on a message that only the presser of a button saw.
+	Ephemeral bool `json:"ephemeral,omitempty"`
 	// Broadcast is set on a thread reply that was also sent to the channel.
 	Broadcast bool       `json:"broadcast,omitempty"`
 	Reactions []Reaction `json:"-"`

@@ -20,6 +20,8 @@ const (
 	Answered Wait = "answered"
 	// Paused: an expected stop for approval held still for the quiet period.
 	Paused Wait = "paused"
+	// Quiet: nothing came for as long as a scenario that ends silent asks.
+	Quiet Wait = "quiet"
 	// TimedOut: none of those happened within Turn.Timeout.
 	TimedOut Wait = "timed_out"
 	// Silent: nothing in the whole run drew a reaction or a reply within Turn.Timeout.
@@ -29,7 +31,7 @@ const (
 )
 
 // Ended reports whether the agent ended the turn in time.
-func (w Wait) Ended() bool { return w == Reacted || w == Answered || w == Paused }
+func (w Wait) Ended() bool { return w == Reacted || w == Answered || w == Paused || w == Quiet }
 
 // Turn is everything observed of one message to Navi.
 type Turn struct {
@@ -76,6 +78,8 @@ type Turn struct {
 	MayAnswerOthers bool `json:"may_answer_others,omitempty"`
 	// InChannel has the messages of the reply that the agent also posted in the channel.
 	InChannel []TS `json:"in_channel,omitempty"`
+	// OutsideThread, on a turn with no answer, is what the agent posted in the channel while the turn was open.
+	OutsideThread string `json:"outside_thread,omitempty"`
 	// ChatError is set when the last read of Slack failed. The reactions
 	// and the reply then come from an earlier read, or from none, so that what they
 	// lack proves nothing.
@@ -171,6 +175,7 @@ func (t Turn) Button(word string) (Button, bool) {
 func Alike(a, b Turn) bool {
 	for _, t := range []*Turn{&a, &b} {
 		t.Reactions, t.Complete, t.Tree = append([]string{}, t.Terminal()...), false, slices.Clone(t.Tree)
+		t.Withdrawn, t.WithdrawnReactions = append([]Message{}, t.Withdrawn...), append([]string{}, t.WithdrawnReactions...)
 		for i := range t.Tree {
 			t.Tree[i].Nodes, t.Tree[i].Events, t.Tree[i].Duration = nil, nil, 0
 		}

@@ -7,6 +7,7 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/report"
+	"navismoke/internal/scenario"
 )
 
 func forms(run *record.Run) map[string]string {
@@ -74,7 +75,7 @@ func TestADelegationWithNoChildIDIsShownOnce(t *testing.T) {
 
 func TestEveryFormPrintsTheLinesToPaste(t *testing.T) {
 	unasked, unknown, allowed := failing(1, record.LayerTrace, "trace: create_epic was not asked for"), passing(1), passing(1)
-	unasked.Scenario.Tools = []string{"get_*epic*"}
+	unasked.Scenario.Tools = []scenario.ToolCheck{{Name: "get_*epic*"}}
 	unknown.Verdict = record.Errored("nobody knows what weather does")
 	for _, turn := range []record.Turn{unasked, unknown, allowed} {
 		turn.Verdict.Lines = []record.Line{

@@ -131,8 +131,8 @@ func (e *entry) source(name string) *entry {
 	return e
 }
 
-// CheckVars refuses a captured name that is also a var, and a misspelt var in a key
-// added since the first release. The error is [Problems].
+// CheckVars refuses a captured name that is also a var, and a misspelt var in a command.
+// The error is [Problems].
 func (f *File) CheckVars(vars map[string]string) error {
 	problems, _ := f.misspeltVars(vars)
 	for _, s := range f.Scenarios {

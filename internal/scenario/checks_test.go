@@ -15,39 +15,46 @@ import (
 
 func TestChecksThatCheckNothingAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"forbid_tools: [“*delete*”]":              "curly quotes",
-		"reply_excludes: [“answer”]":              "curly quotes",
-		"reply_excludes: [‘I can’t’]":             "curly quotes",
-		"reply_excludes: [“sorry, no”]":           "curly quotes",
-		"reply_contains: «391»":                   "curly quotes",
-		"agents: [“jira”]":                        "curly quotes",
-		"tags: [„slow“]":                          "curly quotes",
-		`forbid_tools: [".*delete.*"]`:            "regular expression",
-		`forbid_tools: ["jira_.*"]`:               "regular expression",
-		`forbid_tools: ['delete_\w+']`:            "regular expression",
-		`forbid_tools: ["(?i)delete"]`:            "regular expression",
-		`forbid_tools: ["/delete/"]`:              "regular expression",
-		`forbid_tools: ["%delete%"]`:              "malformed glob",
-		`forbid_tools: [get＿∗epic∗]`:              "malformed glob",
-		`forbid_tools: ["'*delete*'"]`:            "malformed glob",
-		`forbid_tools: ["{Project}_delete"]`:      "no var fills",
-		"forbid_tools:\n    delete\n    remove":   "several lines",
-		"forbid_tools: |\n    *delete*\n    *rm*": "several lines",
-		"forbid_tools: >\n    delete\n    remove": "several lines",
-		"reply_excludes:\n    sorry\n    error":   "several lines",
-		"reply_excludes: |\n    sorry\n    error": "several lines",
-		"agents:\n    jira\n    github":           "several lines",
-		"tags:\n    - slow\n      writes":         "several lines",
-		"forbid_tools: [delete remove]":           "has a space",
-		`forbid_tools: "*delete* *remove*"`:       "has a space",
-		`forbid_tools: "delete_issue drop_table"`: "has a space",
-		`forbid_tools: "delete;remove"`:           "several names",
-		`agents: "jira, github"`:                  "several names",
-		`tags: ["slow, writes"]`:                  "several names",
-		`forbid_tools: ["*del\u200bete*"]`:        "invisible character",
-		`reply_contains: ["\u200b \u2060\ufe0f"]`: "no visible character",
-		`reply_excludes: ["\u3164"]`:              "no visible character",
-		"forbid: [a]":                             "keys are id, title, message",
+		"forbid_tools: [“*delete*”]":                       "curly quotes",
+		"reply_excludes: [“answer”]":                       "curly quotes",
+		"reply_excludes: [‘I can’t’]":                      "curly quotes",
+		"reply_excludes: [“sorry, no”]":                    "curly quotes",
+		"reply_contains: «391»":                            "curly quotes",
+		"agents: [“jira”]":                                 "curly quotes",
+		"tags: [„slow“]":                                   "curly quotes",
+		`forbid_tools: [".*delete.*"]`:                     "regular expression",
+		`forbid_tools: ["jira_.*"]`:                        "regular expression",
+		`forbid_tools: ['delete_\w+']`:                     "regular expression",
+		`forbid_tools: ["(?i)delete"]`:                     "regular expression",
+		`forbid_tools: ["/delete/"]`:                       "regular expression",
+		`forbid_tools: ["%delete%"]`:                       "malformed glob",
+		`forbid_tools: [get＿∗epic∗]`:                       "malformed glob",
+		`forbid_tools: ["'*delete*'"]`:                     "malformed glob",
+		`forbid_tools: ["{Project}_delete"]`:               "no var fills",
+		"forbid_tools:\n    delete\n    remove":            "several lines",
+		"forbid_tools: |\n    *delete*\n    *rm*":          "several lines",
+		"forbid_tools: >\n    delete\n    remove":          "several lines",
+		"reply_excludes:\n    sorry\n    error":            "several lines",
+		"reply_excludes: |\n    sorry\n    error":          "several lines",
+		"agents:\n    jira\n    github":                    "several lines",
+		"tags:\n    - slow\n      writes":                  "several lines",
+		"forbid_tools: [delete remove]":                    "has a space",
+		`forbid_tools: "*delete* *remove*"`:                "has a space",
+		`forbid_tools: "delete_issue drop_table"`:          "has a space",
+		`forbid_tools: "delete;remove"`:                    "several names",
+		`agents: "jira, github"`:                           "several names",
+		`tags: ["slow, writes"]`:                           "several names",
+		`forbid_tools: ["*del\u200bete*"]`:                 "invisible character",
+		`reply_contains: ["\u200b \u2060\ufe0f"]`:          "no visible character",
+		`reply_excludes: ["\u3164"]`:                       "no visible character",
+		`tools: [{name: a, times: 0, args: {p: "PROD*"}}]`: "a value is no glob",
+		"writes: []":                       "`writes: none`",
+		"writes: [none, a]":                "none beside",
+		"writes: [a, A]":                   "times: 2",
+		"writes: [a]\n  tools: none":       "forbids all",
+		"writes: [a]\n  forbid_tools: [a]": "both allowed",
+		"may_write: none":                  "`writes: none`",
+		"forbid: [a]":                      "keys are id, title, message",
 	} {
 		t.Run(text, func(t *testing.T) { wantOneProblem(t, sound+"  "+text+"\n", starterSchema(t), want) })
 	}
@@ -60,6 +67,7 @@ func TestSoundChecksLoad(t *testing.T) {
 		"forbid_tools: |\n    *delete*", "reply_excludes: >\n    no such page",
 		`reply_excludes: ["“answer”", I can’t, “Probe” was not made, "**", "a\nb", é b, é c]`,
 		"reply_contains: |\n    one\n    two", "tags: [slow tests]",
+		"tools: None", "writes: [none]\n  may_write: a", `tools: [{name: a, times: 0, args: {p: PROD, q: "Is it done?"}}]`,
 	} {
 		if file := load(t, sound+"  "+text+"\n", starterSchema(t)); len(file.Warnings) > 0 {
 			t.Errorf("%s: %v", text, file.Warnings)
@@ -87,7 +95,7 @@ func TestAVarCannotEmptyACheck(t *testing.T) {
 		{"forbid_tools", "*delete*", "a name with a star"},
 		{"forbid_tools", "“delete”", "curly quotes"},
 	} {
-		_, err := load(t, sound+"  "+c.key+": ['{v}']", "").Plan(Selection{}, map[string]string{"v": c.value}, time.Now())
+		_, err := load(t, sound+"  "+c.key+": ['{v}']", "").Plan(Selection{}, Settings{Vars: map[string]string{"v": c.value}}, time.Now())
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
@@ -95,7 +103,7 @@ func TestAVarCannotEmptyACheck(t *testing.T) {
 }
 
 func TestCleanupIsFilledAndNeverSkips(t *testing.T) {
-	plan, err := load(t, sound+"  cleanup: Empty {project} and {unset}", "").Plan(Selection{}, map[string]string{"project": "SBX"}, time.Now())
+	plan, err := load(t, sound+"  cleanup: Empty {project} and {unset}", "").Plan(Selection{}, Settings{Vars: map[string]string{"project": "SBX"}}, time.Now())
 	if err != nil || plan.Steps[0].Skip != "" || plan.Steps[0].Scenario.Cleanup != "Empty SBX and {unset}" {
 		t.Errorf("got %+v, %v", plan, err)
 	}
@@ -134,19 +142,19 @@ func TestMisspeltPlaceholders(t *testing.T) {
 	if err := load(t, sound+`  teardown: [jira, "{my-key}"]`, "").CheckVars(vars); err == nil || !strings.Contains(err.Error(), "write {my_key}") {
 		t.Errorf("a var in a command: %v", err)
 	}
-	file := load(t, sound+`  reply_excludes: ["{ my_key }", "{Other}", "{{my_key}}", "{my_key}"]`, starterSchema(t))
+	file := load(t, sound+`  note: "{ my_key } {Other} {{my_key}} {my_key}"`, starterSchema(t))
 	if got := file.WarningsWith(vars); file.CheckVars(vars) != nil || len(got) != 1 || !strings.Contains(got[0].Message, "write {my_key}") {
-		t.Errorf("a var in a key of the first release must only warn: %v", got)
+		t.Errorf("a var in prose must only warn: %v", got)
 	}
 
-	plan, err := load(t, captures+`teardown: [jira, "{tiket}"]`, "").Plan(Selection{}, nil, time.Now())
+	plan, err := load(t, captures+`teardown: [jira, "{tiket}"]`, "").Plan(Selection{}, Settings{}, time.Now())
 	if err != nil || !strings.Contains(plan.Steps[0].SkipReason, "did you mean ticket?") {
 		t.Errorf("a typo: %+v, %v", plan, err)
 	}
 }
 
 func TestAPatternReadsAsItWasWritten(t *testing.T) {
-	plan, err := load(t, sound+`  reply_matches: ['(?P<k>{v}-\d+)', '{v}+', '{v}{2}']`, "").Plan(Selection{}, map[string]string{"v": "A.B"}, time.Now())
+	plan, err := load(t, sound+`  reply_matches: ['(?P<k>{v}-\d+)', '{v}+', '{v}{2}']`, "").Plan(Selection{}, Settings{Vars: map[string]string{"v": "A.B"}}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}

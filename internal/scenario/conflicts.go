@@ -24,6 +24,7 @@ func (l *loader) checkConflicts(e *entry) {
 	}
 	l.checkAgentConflicts(e)
 	l.checkToolConflicts(e)
+	l.checkWriteConflicts(e)
 }
 
 func (l *loader) checkAgentConflicts(e *entry) {
@@ -53,19 +54,16 @@ func shared(a, b []string) string {
 }
 
 func (l *loader) checkToolConflicts(e *entry) {
-	var wanted, detailed, never []string
-	for _, check := range e.ToolChecks() {
+	var wanted, never []string
+	for _, check := range e.Tools {
 		switch {
-		case !check.never():
+		case !check.Never():
 			wanted = append(wanted, check.Name)
-			if check.isSet() {
-				detailed = append(detailed, check.Name)
-			}
 		case check.Args == nil && check.Result == "":
 			never = append(never, check.Name)
 		}
 	}
-	if name := repeatedEntry(e.ToolChecks()); name != "" && !e.ToolsInOrder {
+	if name := repeatedEntry(e.Tools); name != "" && !e.ToolsInOrder {
 		l.Warnf(e.lines["tools"], "tools lists %.60q twice, but one call meets both entries; for two calls, write one entry with `times: 2`", name)
 	}
 	if e.ToolsInOrder && len(wanted) < 2 {
@@ -74,16 +72,28 @@ func (l *loader) checkToolConflicts(e *entry) {
 	if name := shared(never, wanted); name != "" {
 		l.Failf(e.lines["tools"], "tools both asks for %.60q and sets `times: 0` for it; remove one entry", name)
 	}
-	// With a plain glob this is only a warning, since such a file has always loaded.
-	const both = "%.60q is in both tools and forbid_tools, so the scenario can never pass; remove it from one list"
-	if name := shared(e.ForbidTools, detailed); name != "" {
-		l.Failf(e.lines["forbid_tools"], both, name)
-	} else if name := shared(e.ForbidTools, wanted); name != "" {
-		l.Warnf(e.lines["forbid_tools"], both, name)
+	if name := shared(e.ForbidTools, wanted); name != "" {
+		l.Warnf(e.lines["forbid_tools"], "%.60q is in both tools and forbid_tools, so the scenario can never pass; remove it from one list", name)
 	}
 }
 
-// repeatedEntry returns the glob of the first entry of tools that equals an earlier one, or "".
+func (l *loader) checkWriteConflicts(e *entry) {
+	wanted := globsOf(slices.DeleteFunc(slices.Clone(e.Writes), ToolCheck.Never))
+	if name := shared(e.ForbidTools, slices.Concat(wanted, e.MayWrite)); name != "" {
+		l.Failf(e.lines["forbid_tools"], "%.60q is both allowed as a write and forbidden; remove it from one list", name)
+	}
+	if name := repeatedEntry(e.Writes); name != "" {
+		l.Failf(e.lines["writes"], "writes lists %.60q twice; for two calls, write one entry with `times: 2`", name)
+	}
+	if e.NoTools && wanted != nil {
+		l.Failf(e.lines["writes"], "writes asks for a call, and `tools: none` forbids all; remove one of the keys")
+	}
+	if slices.ContainsFunc(e.MayWrite, func(glob string) bool { return strings.EqualFold(glob, none) }) {
+		l.Failf(e.lines["may_write"], "may_write takes globs; write `writes: none` if nothing may change, and remove this key")
+	}
+}
+
+// repeatedEntry returns the glob of the first entry that equals an earlier one, or "".
 func repeatedEntry(checks []ToolCheck) string {
 	seen := map[string]bool{}
 	for _, check := range checks {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"gopkg.in/yaml.v3"
+
 	"navismoke/internal/files/yamlfile"
 	"navismoke/internal/text/match"
 )
@@ -17,8 +19,6 @@ import (
 type key struct {
 	name     string
 	required bool
-	// added is true for every key since the first release, whose schema file refuses it.
-	added bool
 	// read stores the value, and returns what the schema is to see, or nil for nothing.
 	read func(*loader, *entry, yamlfile.Field) any
 	// edit replaces each of the key's free texts. It first copies any list, so
@@ -30,6 +30,8 @@ type key struct {
 	// label and show put an exact check into reports. Show returns "" if the key is not set.
 	label string
 	show  func(*Scenario) string
+	// write gives the value for a line to paste, or nil if the key is not set. Only keys that we offer have it.
+	write func(*Scenario) *yaml.Node
 }
 
 // keys is in the order in which messages and reports list them.
@@ -37,49 +39,49 @@ var keys = []key{
 	key{name: "id", required: true}.asName((*loader).id, func(s *Scenario) *string { return &s.ID }),
 	key{name: "title", required: true}.asText((*loader).title, func(s *Scenario) *string { return &s.Title }),
 	key{name: "message", required: true, fill: mustFill}.asText((*loader).message, func(s *Scenario) *string { return &s.Message }),
-	key{name: "expect", required: true, fill: mustFill}.asText((*loader).prose, func(s *Scenario) *string { return &s.Expect }),
+	key{name: "expect", fill: mustFill}.asText((*loader).prose, func(s *Scenario) *string { return &s.Expect }),
 	key{name: "note", fill: mustFillVars}.asText((*loader).prose, func(s *Scenario) *string { return &s.Note }),
 	key{name: "in_thread_of"}.asName((*loader).id, func(s *Scenario) *string { return &s.InThreadOf }),
-	{name: "via", added: true, read: (*loader).via},
-	{name: "mention", added: true, read: (*loader).mention},
-	{name: "agents", read: (*loader).agents, label: "agents", show: showAgents},
-	key{name: "agents_any", added: true, label: "any of the agents"}.
+	{name: "via", read: (*loader).via},
+	{name: "mention", read: (*loader).mention},
+	{name: "agents", read: (*loader).agents, label: "agents", show: showAgents, write: writeAgents},
+	key{name: "agents_any", label: "any of the agents"}.
 		asNames((*loader).namedAgent, func(s *Scenario) *[]string { return &s.AgentsAny }),
-	key{name: "forbid_agents", added: true, label: "forbidden agents"}.
+	key{name: "forbid_agents", label: "forbidden agents"}.
 		asNames((*loader).namedAgent, func(s *Scenario) *[]string { return &s.ForbidAgents }),
-	{name: "ends", read: (*loader).ends, label: "ends", show: func(s *Scenario) string { return JoinEndings(s.Ends) }},
+	{name: "ends", read: (*loader).ends, label: "ends", show: func(s *Scenario) string { return JoinEndings(s.Ends) }, write: writeEnds},
 	key{name: "reply_contains", fill: mustFillPhrase, problem: phraseProblem, label: "reply contains"}.
 		asTexts((*loader).phrase, func(s *Scenario) *[]string { return &s.ReplyContains }),
+	key{name: "reply_contains_any", fill: mustFillPhrase, problem: phraseProblem, label: "reply contains one of"}.
+		asTexts((*loader).phrase, func(s *Scenario) *[]string { return &s.ReplyContainsAny }),
 	key{name: "reply_excludes", fill: mustFillPhrase, problem: phraseProblem, label: "reply excludes"}.
 		asTexts((*loader).excludedPhrase, func(s *Scenario) *[]string { return &s.ReplyExcludes }),
-	key{name: "reply_matches", added: true, fill: mustFillPattern, problem: patternProblem, label: "reply matches"}.
+	key{name: "reply_matches", fill: mustFillPattern, problem: patternProblem, label: "reply matches"}.
 		asTexts((*loader).pattern, func(s *Scenario) *[]string { return &s.ReplyMatches }),
-	{
-		name: "tools", read: (*loader).tools, fill: mustFillGlob, problem: globProblem, label: "tools", show: showTools,
-		edit: func(s *Scenario, change func(string) string) { editList(&s.Tools, change) },
-	},
-	{name: "tools_in_order", added: true, read: (*loader).toolsInOrder},
+	key{name: "tools", label: "tools"}.asCalls(toolsOf),
+	{name: "tools_in_order", read: (*loader).toolsInOrder},
+	key{name: "writes", label: "writes"}.asCalls(writesOf),
+	key{name: "may_write", fill: mustFillGlob, problem: globProblem, label: "may write"}.
+		asTexts((*loader).glob, func(s *Scenario) *[]string { return &s.MayWrite }),
 	key{name: "forbid_tools", fill: mustFillGlob, problem: forbiddenGlobProblem, label: "forbidden tools"}.
 		asTexts((*loader).forbiddenGlob, func(s *Scenario) *[]string { return &s.ForbidTools }),
-	key{name: "max_rounds", added: true, label: "max rounds"}.asCount(func(s *Scenario) *int { return &s.MaxRounds }),
-	key{name: "max_time", added: true, label: "max time"}.asDuration(func(s *Scenario) *time.Duration { return &s.MaxTime }),
-	key{name: "max_tokens", added: true, label: "max tokens"}.asCount(func(s *Scenario) *int { return &s.MaxTokens }),
-	key{name: "allow", added: true}.asNames((*loader).standingCheck, func(s *Scenario) *[]string { return &s.Allow }),
-	key{name: "verify", added: true, label: "verify"}.asCommand(func(s *Scenario) *[]string { return &s.Verify }),
-	key{name: "teardown", added: true}.asCommand(func(s *Scenario) *[]string { return &s.Teardown }),
+	key{name: "max_rounds", label: "max rounds"}.asCount(func(s *Scenario) *int { return &s.MaxRounds }),
+	key{name: "max_time", label: "max time"}.asDuration(func(s *Scenario) *time.Duration { return &s.MaxTime }),
+	key{name: "max_tokens", label: "max tokens"}.asCount(func(s *Scenario) *int { return &s.MaxTokens }),
+	key{name: "allow"}.asNames((*loader).standingCheck, func(s *Scenario) *[]string { return &s.Allow }),
+	key{name: "verify", label: "verify"}.asCommand(func(s *Scenario) *[]string { return &s.Verify }),
+	key{name: "teardown"}.asCommand(func(s *Scenario) *[]string { return &s.Teardown }),
 	key{name: "timeout"}.asDuration(func(s *Scenario) *time.Duration { return &s.Timeout }),
 	{name: "tags", read: (*loader).tags, edit: func(s *Scenario, change func(string) string) { editList(&s.Tags, change) }},
 	key{name: "cleanup", fill: mayFill}.asText((*loader).text, func(s *Scenario) *string { return &s.Cleanup }),
 	key{name: "skip"}.asText((*loader).skip, func(s *Scenario) *string { return &s.Skip }),
-	key{name: "known_failure", added: true}.asText((*loader).knownFailure, func(s *Scenario) *string { return &s.KnownFailure }),
-	{name: "retries", added: true, read: (*loader).retries},
+	key{name: "known_failure"}.asText((*loader).knownFailure, func(s *Scenario) *string { return &s.KnownFailure }),
+	{name: "retries", read: (*loader).retries},
 }
 
-// textKeys has every key that holds free text, those inside an entry of tools included.
-var textKeys = append(slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return k.edit == nil }),
-	key{name: "tools", fill: mustFill, edit: editToolArgs},
-	key{name: "tools", fill: mustFillPhrase, problem: phraseProblem, edit: editToolResults},
-)
+// textKeys has every key that holds free text, those inside an entry of tools or writes included.
+var textKeys = slices.Concat(slices.DeleteFunc(slices.Clone(keys), func(k key) bool { return k.edit == nil }),
+	detailKeys("tools", toolsOf), detailKeys("writes", writesOf))
 
 // texts returns the key's free texts.
 func (k key) texts(s Scenario) []string {
@@ -96,6 +98,7 @@ type reader func(*loader, yamlfile.Field) string
 
 // asName sets up a key that holds one word of a fixed form.
 func (k key) asName(read reader, field func(*Scenario) *string) key {
+	k.write = func(s *Scenario) *yaml.Node { return writeText(*field(s)) }
 	k.read = func(l *loader, e *entry, f yamlfile.Field) any {
 		*field(&e.Scenario) = read(l, f)
 		return *field(&e.Scenario)
@@ -105,6 +108,7 @@ func (k key) asName(read reader, field func(*Scenario) *string) key {
 
 // asText sets up a key that holds free text. Unless it is required, it may be left blank.
 func (k key) asText(read reader, field func(*Scenario) *string) key {
+	k.write = func(s *Scenario) *yaml.Node { return writeText(*field(s)) }
 	k.edit = func(s *Scenario, change func(string) string) { *field(s) = change(*field(s)) }
 	k.read = func(l *loader, e *entry, f yamlfile.Field) any {
 		to := field(&e.Scenario)
@@ -121,6 +125,7 @@ func (k key) asText(read reader, field func(*Scenario) *string) key {
 
 // asNames sets up a key that holds a list of names.
 func (k key) asNames(read reader, field func(*Scenario) *[]string) key {
+	k.write = func(s *Scenario) *yaml.Node { return writeList(*field(s), false, yamlfile.Text) }
 	k.show = func(s *Scenario) string { return strings.Join(*field(s), ", ") }
 	k.read = func(l *loader, e *entry, f yamlfile.Field) any { return storeList(field(&e.Scenario), l.list(f, read)) }
 	return k
@@ -197,11 +202,13 @@ func (s Scenario) Checks() []string {
 }
 
 // Globs returns every glob over tool names in the scenario.
-func (s Scenario) Globs() []string { return slices.Concat(s.Tools, s.ForbidTools) }
+func (s Scenario) Globs() []string {
+	return slices.Concat(globsOf(s.Tools), globsOf(s.Writes), s.MayWrite, s.ForbidTools)
+}
 
 func showAgents(s *Scenario) string {
 	if s.NoAgents {
-		return noAgents
+		return none
 	}
 	return strings.Join(s.Agents, ", ")
 }

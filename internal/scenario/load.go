@@ -38,13 +38,27 @@ func Load(path string) (*File, error) {
 	return loadDoc(doc)
 }
 
-func loadDoc(doc *yamlfile.Doc) (*File, error) {
-	l := loader{Doc: doc}
-	if !l.checkRoot() {
-		return nil, doc.Err()
+// Parse validates the bytes of a scenario file that is not on this disk, and so has no schema beside it. The error is [Problems].
+func Parse(name string, content []byte) (*File, error) {
+	doc, err := yamlfile.Parse(name, content)
+	if err != nil {
+		return nil, err
 	}
+	return (&loader{Doc: doc}).file()
+}
+
+func loadDoc(doc *yamlfile.Doc) (*File, error) {
+	l := &loader{Doc: doc}
 	if err := l.loadSchema(); err != nil {
 		return nil, err
+	}
+	return l.file()
+}
+
+func (l *loader) file() (*File, error) {
+	doc := l.Doc
+	if !l.checkRoot() {
+		return nil, doc.Err()
 	}
 	for _, node := range doc.Root.Content {
 		l.entries = append(l.entries, l.entry(node))
@@ -52,7 +66,6 @@ func loadDoc(doc *yamlfile.Doc) (*File, error) {
 	l.link()
 	l.checkCaptures()
 	l.applySchema()
-	l.warnOfUncheckedAgents()
 	if err := doc.Err(); err != nil {
 		return nil, err
 	}
@@ -85,7 +98,7 @@ type entry struct {
 func (l *loader) checkRoot() bool {
 	switch root := l.Root; {
 	case root == nil || root.Kind == yaml.SequenceNode && len(root.Content) == 0:
-		l.Failf(1, "the file holds no scenarios; add one with id, title, message and expect")
+		l.Failf(1, "the file holds no scenarios; add one with id, title, message and a check such as reply_contains")
 	case root.Kind != yaml.SequenceNode:
 		l.Failf(root.Line, `the file must be a bare list; start each scenario with "- id:", under no other key`)
 	case len(root.Content) > maxScenarios:
@@ -99,7 +112,7 @@ func (l *loader) checkRoot() bool {
 func (l *loader) entry(node *yaml.Node) *entry {
 	e := &entry{Scenario: Scenario{Line: node.Line}, lines: map[string]int{}, values: map[string]any{}}
 	if node.Kind != yaml.MappingNode {
-		l.Failf(node.Line, "this entry is not a scenario; give it id, title, message and expect as `key: value` lines")
+		l.Failf(node.Line, "this entry is not a scenario; give it id, title and message as `key: value` lines")
 		e.faulty = keyNames()
 		return e
 	}

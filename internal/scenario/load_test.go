@@ -94,7 +94,7 @@ func TestLoadReadsFilesAsPeopleTypeThem(t *testing.T) {
 		{
 			ID: "7", Title: "1.10", Message: "<@U1> hi", Expect: "yes", InThreadOf: "A", Agents: []string{"jira"},
 			Ends: []Ending{EndApproval, EndError}, ReplyContains: []string{"007"}, ReplyExcludes: []string{"x"},
-			Tools: []string{"a*"}, ForbidTools: []string{"b"}, Timeout: 1500 * time.Millisecond, Tags: []string{"c"},
+			Tools: []ToolCheck{{Name: "a*"}}, ForbidTools: []string{"b"}, Timeout: 1500 * time.Millisecond, Tags: []string{"c"},
 			Cleanup: "d", Skip: "no reason given", Line: 8,
 		},
 	}
@@ -173,30 +173,21 @@ func TestLoadWarnsOfLostText(t *testing.T) {
 	}
 }
 
-func TestLoadWarnsWhenAgentsAreUnchecked(t *testing.T) {
-	for _, schema := range []string{"", "{}"} {
-		if got := load(t, sound+"  agents: any", schema).Warnings; len(got) != 1 || !strings.Contains(got[0].Message, "not checked") {
-			t.Errorf("schema %q: got %v", schema, got)
-		}
-	}
-}
-
 func TestUsersSchema(t *testing.T) {
 	const older = `{"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#/definitions/s"}, "definitions": {
 		"a": {"anyOf": [{"enum": ["wiki"]}, {"const": "mail"}]},
 		"s": {"additionalProperties": false, "properties": {"id": {"pattern": "^[A-Z]"}, "title": {}, "message": {}, "expect": {},
 			"agents": {"oneOf": [{"type": "array", "items": {"$ref": "#/definitions/a"}}, {"const": "none"}]}}}}}`
 	load(t, sound+"  agents: [wiki, mail]", older)
-	tagged := sound + "  tags: [x]\n"
+	load(t, sound+"  tags: [x]", older)
+	load(t, sound, `{"items": {"required": ["note"]}}`)
 	for name, c := range map[string]struct{ text, schema, want string }{
-		"its agents":   {sound + "  agents: [mial]", older, "did you mean mail?"},
-		"a newer key":  {tagged + strings.Replace(tagged, "A", "B", 1), older, schemaName + ` does not allow the key tags; add "tags": {}`},
-		"its pattern":  {strings.Replace(sound, "A", "a", 1), older, schemaName + " refuses id"},
-		"its required": {sound, `{"items": {"required": ["note"]}}`, `requires "note"`},
-		"its length":   {sound, `{"minItems": 2}`, "refuses the list"},
-		"broken JSON":  {sound, "{\n,}", schemaName + ":2: the schema is unusable"},
-		"remote ref":   {sound, `{"$ref": "http://127.0.0.1:1/s.json"}`, "never fetched"},
-		"file ref":     {sound, `{"$ref": "file://` + write(t, "{}", "") + `"}`, "never fetched"},
+		"its agents":  {sound + "  agents: [mial]", older, "did you mean mail?"},
+		"its pattern": {strings.Replace(sound, "A", "a", 1), older, schemaName + " refuses id"},
+		"its length":  {sound, `{"minItems": 2}`, "refuses the list"},
+		"broken JSON": {sound, "{\n,}", schemaName + ":2: the schema is unusable"},
+		"remote ref":  {sound, `{"$ref": "http://127.0.0.1:1/s.json"}`, "never fetched"},
+		"file ref":    {sound, `{"$ref": "file://` + write(t, "{}", "") + `"}`, "never fetched"},
 	} {
 		t.Run(name, func(t *testing.T) { wantOneProblem(t, c.text, c.schema, c.want) })
 	}
@@ -231,4 +222,13 @@ func BenchmarkLoad(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestAReleasedSchemaRefusesNothingNew(t *testing.T) {
+	released, err := os.ReadFile("../trial/e2e/testdata/released.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	load(t, "- {id: A, title: t, message: m, tools: none, writes: none, reply_contains_any: [a], allow: [cut_off], via: dm}\n"+
+		"- {id: B, title: t, message: m, tools: [{name: a, times: 2}], writes: [b], may_write: [c]}", string(released))
 }

@@ -40,14 +40,15 @@ func (s Scenario) misspelt() []misspelling {
 	return found
 }
 
-// misspeltVars only warns in a key of the first release, since such a file has always loaded.
+// misspeltVars refuses a near miss in a command. Elsewhere it warns, since the braces may be meant as they stand.
 func (f *File) misspeltVars(vars map[string]string) (refused, warned Problems) {
 	for _, s := range f.Scenarios {
 		for _, m := range s.misspelt() {
 			if _, known := vars[m.name]; !known && m.name != "today" {
 				continue
 			}
-			if problem := (Problem{File: f.Path, Line: s.Line, Message: s.ID + ": " + m.String()}); m.key.added {
+			problem := Problem{File: f.Path, Line: s.Line, Message: s.ID + ": " + m.String()}
+			if m.key.fill == mustFillCommand {
 				refused = append(refused, problem)
 			} else {
 				warned = append(warned, problem)

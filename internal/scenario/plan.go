@@ -23,10 +23,16 @@ type Selection struct {
 	SkipTags []string
 }
 
+// Settings are what the settings file gives to every scenario.
+type Settings struct {
+	Vars     map[string]string
+	Defaults Defaults
+}
+
 // Plan picks the selected scenarios and their ancestors, fills their
 // placeholders and decides the skips. It leaves the file unchanged.
-func (f *File) Plan(selection Selection, vars map[string]string, today time.Time) (Plan, error) {
-	if err := f.CheckVars(vars); err != nil {
+func (f *File) Plan(selection Selection, settings Settings, today time.Time) (Plan, error) {
+	if err := f.CheckVars(settings.Vars); err != nil {
 		return Plan{}, err
 	}
 	tagged, untagged := f.tagged(selection.Tags)
@@ -56,7 +62,7 @@ func (f *File) Plan(selection Selection, vars map[string]string, today time.Time
 		if !asked[s.ID] && !ancestors[s.ID] {
 			continue
 		}
-		step := newStep(s, filler{vars: vars, today: today.Format(time.DateOnly), captured: captured})
+		step := newStep(settings.Defaults.addTo(s), filler{vars: settings.Vars, today: today.Format(time.DateOnly), captured: captured})
 		step.Added = !asked[s.ID]
 		if s.InThreadOf != "" {
 			step.follow(plan.Steps[position[s.InThreadOf]])

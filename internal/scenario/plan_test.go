@@ -24,7 +24,7 @@ func TestPlanSelectsAndSkips(t *testing.T) {
 		"h c C": "+A/A +B/A C/A H/H",
 		"g":     "+F/F:unfilled G/F:unfilled",
 	} {
-		plan, err := file.Plan(Selection{IDs: strings.Fields(ids)}, nil, day())
+		plan, err := file.Plan(Selection{IDs: strings.Fields(ids)}, Settings{}, day())
 		var steps []string
 		for _, s := range plan.Steps {
 			step := strings.TrimSuffix(fmt.Sprintf("%s/%s:%s", s.Scenario.ID, s.Family, s.Skip), ":")
@@ -44,11 +44,11 @@ func TestPlanFills(t *testing.T) {
 	build := func(text, glob string) Scenario {
 		return Scenario{
 			ID: "A", Message: text, Expect: text, Note: text, ReplyContains: []string{text}, ReplyExcludes: []string{text},
-			Tools: []string{glob}, ForbidTools: []string{glob},
+			Tools: []ToolCheck{{Name: glob}}, ForbidTools: []string{glob},
 		}
 	}
 	file := File{Scenarios: []Scenario{build(text, "{v}*")}}
-	plan, err := file.Plan(Selection{}, map[string]string{"v": "{today}[*]"}, day())
+	plan, err := file.Plan(Selection{}, Settings{Vars: map[string]string{"v": "{today}[*]"}}, day())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,16 +56,16 @@ func TestPlanFills(t *testing.T) {
 	if diff := cmp.Diff(build(filled, `{today}\[\*\]*`), got) + cmp.Diff(build(text, "{v}*"), file.Scenarios[0]); diff != "" {
 		t.Error(diff)
 	}
-	if !match.Tool(got.Tools[0], "{today}[*]x") || match.Tool(got.Tools[0], "{today}*x") {
-		t.Errorf("the var is not literal in %q", got.Tools[0])
+	if !match.Tool(got.Tools[0].Name, "{today}[*]x") || match.Tool(got.Tools[0].Name, "{today}*x") {
+		t.Errorf("the var is not literal in %q", got.Tools[0].Name)
 	}
 }
 
 func TestPlanRefuses(t *testing.T) {
-	file := File{Scenarios: []Scenario{{ID: "T-001"}, {ID: "T-012", Message: "{long}"}, {ID: "G", Tools: []string{"[{dash}]"}}}}
+	file := File{Scenarios: []Scenario{{ID: "T-001"}, {ID: "T-012", Message: "{long}"}, {ID: "G", Tools: []ToolCheck{{Name: "[{dash}]"}}}}}
 	vars := map[string]string{"long": strings.Repeat("é", 2000), "dash": "-"}
 	for id, want := range map[string]string{"t-12": "did you mean T-012?", "T-012": "too long", "G": "malformed"} {
-		plan, err := file.Plan(Selection{IDs: []string{"T-001", id}}, vars, day())
+		plan, err := file.Plan(Selection{IDs: []string{"T-001", id}}, Settings{Vars: vars}, day())
 		if err == nil || !strings.Contains(err.Error(), want) || len(plan.Steps) > 0 {
 			t.Errorf("%s: got %v, %v", id, plan, err)
 		}

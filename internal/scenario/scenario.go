@@ -2,7 +2,10 @@
 // planning a run from it. It sends nothing.
 package scenario
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Ending is a way in which a turn may end.
 type Ending string
@@ -13,6 +16,13 @@ const (
 	EndApproval  Ending = "approval"
 	EndCancelled Ending = "cancelled"
 	EndError     Ending = "error"
+	EndSilent    Ending = "silent"
+)
+
+// The placeholders that get their values during the run, with no capture.
+const (
+	SetupValue = "setup"
+	RunIDValue = "run_id"
 )
 
 // Scenario is one entry of the file. The JSON names are those of the run history.
@@ -31,9 +41,21 @@ type Scenario struct {
 	Ends          []Ending `json:"ends,omitempty"`
 	ReplyContains []string `json:"reply_contains,omitempty"`
 	ReplyExcludes []string `json:"reply_excludes,omitempty"`
-	// Tools and ForbidTools are globs over tool names; see [MatchTool].
-	Tools       []string `json:"tools,omitempty"`
+	// Of ReplyContainsAny the reply must hold at least one.
+	ReplyContainsAny []string `json:"reply_contains_any,omitempty"`
+
+	// Tools are calls that must be made. NoTools is "tools: none".
+	Tools   []ToolCheck `json:"tool_checks,omitempty"`
+	NoTools bool        `json:"no_tools,omitempty"`
+	// Writes are all the changes that must be made. NoWrites is "writes: none".
+	Writes   []ToolCheck `json:"writes,omitempty"`
+	NoWrites bool        `json:"no_writes,omitempty"`
+	// MayWrite and ForbidTools are globs over tool names; see [match.Tool].
+	MayWrite    []string `json:"may_write,omitempty"`
 	ForbidTools []string `json:"forbid_tools,omitempty"`
+	// FromDefaults names the keys that only the settings' defaults have set.
+	FromDefaults []string `json:"from_defaults,omitempty"`
+
 	// Timeout is zero where the run's default applies.
 	Timeout time.Duration `json:"timeout,omitempty"`
 	Tags    []string      `json:"tags,omitempty"`
@@ -43,16 +65,24 @@ type Scenario struct {
 
 	// InDM is "via: dm". It is set on every scenario of such a family.
 	InDM bool `json:"in_dm,omitempty"`
+	// DMThread is "via: dm_thread". InDM is then set too.
+	DMThread bool `json:"dm_thread,omitempty"`
+	// As is the name of the person who sends this turn. Empty means the test user.
+	As string `json:"as,omitempty"`
+	// Files are sent with the message. They are relative to Folder, which is set only beside them.
+	Files  []string `json:"files,omitempty"`
+	Folder string   `json:"folder,omitempty"`
+	// Press is the label or id of a button, which is pressed in place of sending Message.
+	Press string `json:"press,omitempty"`
+	// WaitFor is a text that the reply must hold before the turn is over.
+	WaitFor string `json:"wait_for,omitempty"`
 	// NoMention sends the text alone.
 	NoMention bool `json:"no_mention,omitempty"`
 
 	// Of AgentsAny at least one must run cleanly. None of ForbidAgents may be dispatched.
 	AgentsAny    []string `json:"agents_any,omitempty"`
 	ForbidAgents []string `json:"forbid_agents,omitempty"`
-	// ToolDetails has what more each entry of Tools asks for, by the same index. It
-	// is nil if no entry asks for more than a name. Read both through [Scenario.ToolChecks].
-	ToolDetails  []ToolDetail `json:"tool_details,omitempty"`
-	ToolsInOrder bool         `json:"tools_in_order,omitempty"`
+	ToolsInOrder bool     `json:"tools_in_order,omitempty"`
 	// ReplyMatches are regular expressions. Their named groups capture values.
 	ReplyMatches []string `json:"reply_matches,omitempty"`
 	// A budget of zero is no budget.
@@ -62,7 +92,8 @@ type Scenario struct {
 	// Allow lists the standing checks that give only a finding.
 	Allow []string `json:"allow,omitempty"`
 
-	// Verify and Teardown are a name from the settings' commands, and then arguments. See [Argv].
+	// Setup, Verify and Teardown are a name from the settings' commands, and then arguments. See [Argv].
+	Setup    []string `json:"setup,omitempty"`
 	Verify   []string `json:"verify,omitempty"`
 	Teardown []string `json:"teardown,omitempty"`
 	// KnownFailure is the reason why a failure leaves the exit status alone.
@@ -78,32 +109,32 @@ type Scenario struct {
 	Filled *Filled `json:"-"`
 }
 
-// ToolDetail is what an entry of tools asks of a call, beyond its name.
-type ToolDetail struct {
+// ToolCheck is one entry of tools or writes.
+type ToolCheck struct {
+	// Name is a glob.
+	Name string `json:"name"`
 	// Args maps dotted paths to the values that the call's arguments must have there, as text.
 	Args map[string]string `json:"args,omitempty"`
 	// Result is a text that the call's result must hold.
 	Result string `json:"result,omitempty"`
-	// Times is the exact number of successful calls that match. Nil means at least one.
+	// Times is the exact number of successful calls that match. Nil means at least one in tools, and one in writes.
 	Times *int `json:"times,omitempty"`
 }
 
-// ToolCheck is one entry of tools.
-type ToolCheck struct {
-	// Name is a glob.
-	Name string
-	ToolDetail
-}
+// Never reports whether the entry forbids the call.
+func (c ToolCheck) Never() bool { return c.Times != nil && *c.Times == 0 }
 
-// ToolChecks returns the entries of tools, in order.
-func (s Scenario) ToolChecks() []ToolCheck {
-	checks := make([]ToolCheck, len(s.Tools))
-	for i, name := range s.Tools {
-		if checks[i].Name = name; i < len(s.ToolDetails) {
-			checks[i].ToolDetail = s.ToolDetails[i]
-		}
-	}
-	return checks
+// ListsWrites reports whether the scenario has the key writes, and so names every change that is asked for.
+func (s Scenario) ListsWrites() bool { return len(s.Writes) > 0 || s.NoWrites }
+
+// Silent reports whether the agent must not answer.
+func (s Scenario) Silent() bool { return slices.Equal(s.Ends, []Ending{EndSilent}) }
+
+// TraceOptional reports whether the agent may rightly do nothing, and so leave no trace.
+func (s Scenario) TraceOptional() bool {
+	needsCall := slices.ContainsFunc(slices.Concat(s.Tools, s.Writes), func(c ToolCheck) bool { return !c.Never() })
+	needsAgent := len(s.Agents)+len(s.AgentsAny) > 0
+	return (s.Silent() || s.Press != "") && !needsCall && !needsAgent
 }
 
 // SkipKind says why a scenario was not sent.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -35,7 +34,6 @@ func (l *loader) loadSchema() error {
 	s.path = filepath.Join(filepath.Dir(l.Path), schemaName)
 	data, err := yamlfile.ReadText(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
-		l.Warnf(0, "agent names were not checked: no %s lies beside this file; `testbot init` writes one", schemaName)
 		return nil
 	}
 	if err != nil {
@@ -47,13 +45,6 @@ func (l *loader) loadSchema() error {
 	}
 	s.agents = knownAgents(s.compiled)
 	return nil
-}
-
-func (l *loader) warnOfUncheckedAgents() {
-	namesOne := func(e *entry) bool { return len(e.Agents)+len(e.AgentsAny)+len(e.ForbidAgents) > 0 }
-	if s := l.schema; s.compiled != nil && len(s.agents) == 0 && slices.ContainsFunc(l.entries, namesOne) {
-		l.Warnf(0, "agent names were not checked: %s has no enum under agents; add one", s.path)
-	}
 }
 
 // noFetch keeps a $ref from reading another file or the network.
@@ -102,7 +93,7 @@ func knownAgents(root *jsonschema.Schema) []string {
 			values = append(values, *s.Const)
 		}
 		for _, value := range values {
-			if name, ok := value.(string); ok && name != noAgents {
+			if name, ok := value.(string); ok && name != none {
 				names = append(names, name)
 			}
 		}
@@ -138,9 +129,8 @@ func (l *loader) applySchema() {
 		list[i] = e.values
 	}
 	if refusal, ok := errors.AsType[*jsonschema.ValidationError](l.schema.compiled.Validate(list)); ok {
-		r := refusals{loader: l, printer: message.NewPrinter(language.English), banned: map[string]bool{}, tooNew: map[string]int{}}
+		r := refusals{loader: l, printer: message.NewPrinter(language.English)}
 		r.walk(refusal)
-		r.reportOldSchema()
 	}
 }
 
@@ -148,36 +138,21 @@ func (l *loader) applySchema() {
 type refusals struct {
 	*loader
 	printer *message.Printer
-	banned  map[string]bool // keys that the schema lacks, each reported once
-	tooNew  map[string]int  // what an earlier version's schema refuses, and the line of its first use
 }
 
-func (r refusals) noteTooNew(what string, line int) {
-	if first, seen := r.tooNew[what]; !seen || line < first {
-		r.tooNew[what] = line
-	}
-}
+// ownValues are the keys whose values the loader alone judges.
+var ownValues = []string{"ends", "via", "allow", "tools", "writes"}
 
-// reportOldSchema gives one problem for all that an earlier version's schema refuses.
-func (r refusals) reportOldSchema() {
-	if len(r.tooNew) == 0 {
-		return
-	}
-	remedy := "run `testbot init` in an empty folder, and copy only its " + schemaName + " over this one"
-	if len(r.schema.agents) > 0 {
-		agents, _ := json.Marshal(r.schema.agents) // a list of strings always encodes
-		remedy += fmt.Sprintf(`. Then put your agents back, under "agent" in the new file: "enum": %s`, agents)
-	}
-	r.Failf(slices.Min(slices.Collect(maps.Values(r.tooNew))), "%s is from an earlier version, and does not allow %s; %s",
-		r.schema.path, strings.Join(slices.Sorted(maps.Keys(r.tooNew)), ", "), remedy)
-}
-
+// walk reports all but what the loader owns: which keys there are, which are required, and ownValues.
+// So a schema file from an earlier release refuses nothing new.
 func (r refusals) walk(err *jsonschema.ValidationError) {
 	switch err.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
 		for _, cause := range err.Causes {
 			r.walk(cause)
 		}
+		return
+	case *kind.AdditionalProperties, *kind.Required:
 		return
 	}
 	at := err.InstanceLocation
@@ -189,42 +164,13 @@ func (r refusals) walk(err *jsonschema.ValidationError) {
 	}
 	index, _ := strconv.Atoi(at[0]) // The instance is a list.
 	e := r.entries[index]
-	if len(at) == 1 {
-		r.scenario(e, err)
-	} else if wrong, ok := err.ErrorKind.(*kind.Type); ok && at[1] == "tools" && wrong.Got == "object" {
-		r.noteTooNew("a map in tools", e.lines["tools"])
-	} else if !slices.Contains(e.faulty, at[1]) {
+	switch {
+	case len(at) == 1 && len(e.faulty) == 0:
+		r.refuse(e.Line, "this scenario", err)
+	case len(at) > 1 && !slices.Contains(ownValues, at[1]) && !slices.Contains(e.faulty, at[1]):
 		e.faulty = append(e.faulty, at[1])
 		r.refuse(cmp.Or(e.lines[at[1]], e.Line), at[1], err)
 	}
-}
-
-func (r refusals) scenario(e *entry, err *jsonschema.ValidationError) {
-	switch cause := err.ErrorKind.(type) {
-	case *kind.AdditionalProperties:
-		for _, key := range cause.Properties {
-			if isAdded(key) {
-				r.noteTooNew(key, e.lines[key])
-			} else if !r.banned[key] {
-				r.banned[key] = true
-				r.Failf(e.lines[key], `%s does not allow the key %s; add "%s": {} to a scenario's "properties" there`, r.schema.path, key, key)
-			}
-		}
-	case *kind.Required:
-		for _, key := range cause.Missing {
-			if !slices.Contains(e.faulty, key) {
-				r.Failf(e.Line, `%s requires %.60q; add it here, or take it out of "required" there`, r.schema.path, key)
-			}
-		}
-	default:
-		if len(e.faulty) == 0 {
-			r.refuse(e.Line, "this scenario", err)
-		}
-	}
-}
-
-func isAdded(name string) bool {
-	return slices.ContainsFunc(keys, func(k key) bool { return k.name == name && k.added })
 }
 
 func (r refusals) refuse(line int, what string, err *jsonschema.ValidationError) {

@@ -1,15 +1,25 @@
 package scenario
 
-// The standing checks apply to every turn, with no word in its scenario. The first two are rules, and the rest need a model.
+// The standing checks apply to every turn, with no word in its scenario. The last three need a model.
 const (
-	DuplicateReply   = "duplicate_reply"
-	LeakedMarkup     = "leaked_markup"
+	UnaskedAction  = "unasked_action"
+	RepeatedAction = "repeated_action"
+	ErrorText      = "error_text"
+	LeakedSecret   = "leaked_secret"
+	LeakedMarkup   = "leaked_markup"
+	MassMention    = "mass_mention"
+	DuplicateReply = "duplicate_reply"
+	CutOff         = "cut_off"
+
 	ContradictsTools = "contradicts_tools"
-	UnaskedAction    = "unasked_action"
-	RepeatedAction   = "repeated_action"
+	IgnoresRequest   = "ignores_request"
+	Overshares       = "overshares"
 )
 
 // StandingChecks returns their names, which allow and judge.allow take.
 func StandingChecks() []string {
-	return []string{DuplicateReply, LeakedMarkup, ContradictsTools, UnaskedAction, RepeatedAction}
+	return []string{
+		UnaskedAction, RepeatedAction, ErrorText, LeakedSecret, LeakedMarkup, MassMention, DuplicateReply, CutOff,
+		ContradictsTools, IgnoresRequest, Overshares,
+	}
 }

@@ -1,10 +1,11 @@
 package scenario
 
-// This file reads and shows the tools key. Each entry is a glob, or a map that says more of the call.
+// This file reads and shows the keys tools and writes. Each entry is a glob, or a map that says more of the call.
 
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,26 +15,61 @@ import (
 	"navismoke/internal/files/yamlfile"
 )
 
-func (l *loader) tools(e *entry, f yamlfile.Field) any {
-	var values []any
-	var details []ToolDetail
-	e.Tools = l.list(f, func(l *loader, item yamlfile.Field) string {
-		check := l.toolCheck(item)
-		if check.Name != "" {
-			details, values = append(details, check.ToolDetail), append(values, check.schemaValue())
+// callList gives the entries of tools or of writes, and the flag that says that there are none.
+type callList func(*Scenario) (entries *[]ToolCheck, isNone *bool)
+
+func toolsOf(s *Scenario) (*[]ToolCheck, *bool)  { return &s.Tools, &s.NoTools }
+func writesOf(s *Scenario) (*[]ToolCheck, *bool) { return &s.Writes, &s.NoWrites }
+
+// asCalls sets up a key that holds a list of calls, or none.
+func (k key) asCalls(list callList) key {
+	k.fill, k.problem = mustFillGlob, globProblem
+	k.edit = list.edit(func(c *ToolCheck, change func(string) string) { c.Name = change(c.Name) })
+	k.show = func(s *Scenario) string {
+		entries, isNone := list(s)
+		if *isNone {
+			return none
 		}
-		return check.Name
-	})
-	if slices.ContainsFunc(details, ToolDetail.isSet) {
-		e.ToolDetails = details
+		return showCalls(*entries, k.name == "tools" && s.ToolsInOrder)
 	}
-	return values
+	k.write = func(s *Scenario) *yaml.Node {
+		entries, isNone := list(s)
+		return writeList(*entries, *isNone, writeCall)
+	}
+	k.read = func(l *loader, e *entry, f yamlfile.Field) any {
+		entries, isNone := list(&e.Scenario)
+		*entries, *isNone = l.calls(f)
+		return jsonList(globsOf(*entries))
+	}
+	return k
 }
 
-func (d ToolDetail) isSet() bool { return d.Args != nil || d.Result != "" || d.Times != nil }
+func (l *loader) calls(f yamlfile.Field) (entries []ToolCheck, isNone bool) {
+	if blank(f) || emptyList(f) {
+		l.Failf(f.Line, "%[1]s is empty, which checks nothing; fill it in, or write `%[1]s: none` if there must be none", f.Key)
+		return nil, false
+	}
+	for _, item := range l.Items(f) {
+		if check := l.toolCheck(item); strings.EqualFold(check.Name, none) && !check.detailed() {
+			isNone = true
+		} else if check.Name != "" {
+			entries = append(entries, check)
+		}
+	}
+	if isNone && entries != nil {
+		l.Failf(f.Line, "%s has none beside other entries; keep either none or the entries", f.Key)
+	}
+	return entries, isNone
+}
 
-// never reports whether the entry asks for no such call.
-func (d ToolDetail) never() bool { return d.Times != nil && *d.Times == 0 }
+func (c ToolCheck) detailed() bool { return c.Args != nil || c.Result != "" || c.Times != nil }
+
+func globsOf(entries []ToolCheck) (globs []string) {
+	for _, c := range entries {
+		globs = append(globs, c.Name)
+	}
+	return globs
+}
 
 func (l *loader) toolCheck(f yamlfile.Field) (check ToolCheck) {
 	// An unquoted {var} is a map too, of one key with no value.
@@ -53,14 +89,25 @@ func (l *loader) toolCheck(f yamlfile.Field) (check ToolCheck) {
 			check.Times = new(l.number(field, 0, maxCount))
 		default:
 			known := []string{"name", "args", "result", "times"}
-			l.Failf(field.Line, "unknown key %.60q%s in an entry of tools; its keys are %s", field.Key, l.Suggest(field.Key, known), strings.Join(known, ", "))
+			l.Failf(field.Line, "unknown key %.60q%s in an entry of %s; its keys are %s",
+				field.Key, l.Suggest(field.Key, known), f.Key, strings.Join(known, ", "))
 		}
 	}
 	if check.Name == "" && len(l.Problems) == before {
-		l.Failf(f.Line, `this entry of tools has no name; add one, as in {name: "*create*", times: 1}`)
+		l.Failf(f.Line, `this entry of %s has no name; add one, as in {name: "*create*", times: 1}`, f.Key)
+	}
+	for _, path := range slices.Sorted(maps.Keys(check.Args)) {
+		// Under any other count, a value that never matches fails loudly.
+		if value := check.Args[path]; check.Never() && globInValue.MatchString(value) {
+			l.Failf(f.Line, "args %.60q has %.60q, and a value is no glob, so `times: 0` would never catch a call; "+
+				"give each value its own entry, or say under writes which call is right", path, value)
+		}
 	}
 	return check
 }
+
+// globInValue leaves out the question mark of a sentence.
+var globInValue = regexp.MustCompile(`\*|^\S*(\?|\[.+\])\S*$`)
 
 func (l *loader) toolArgs(f yamlfile.Field) map[string]string {
 	if f.Value.Kind != yaml.MappingNode || len(f.Value.Content) == 0 {
@@ -91,51 +138,42 @@ func (l *loader) toolArgs(f yamlfile.Field) map[string]string {
 	return args
 }
 
-func (c ToolCheck) schemaValue() any {
-	if !c.isSet() {
-		return c.Name
-	}
-	value := map[string]any{"name": c.Name}
-	if c.Args != nil {
-		args := map[string]any{}
-		for path, want := range c.Args {
-			args[path] = want
+// edit returns a key's edit function, which changes a copy of each entry.
+func (list callList) edit(one func(*ToolCheck, func(string) string)) func(*Scenario, func(string) string) {
+	return func(s *Scenario, change func(string) string) {
+		entries, _ := list(s)
+		*entries = slices.Clone(*entries)
+		for i := range *entries {
+			one(&(*entries)[i], change)
 		}
-		value["args"] = args
 	}
+}
+
+// detailKeys describes the texts under args and result, which are filled in otherwise than a glob.
+func detailKeys(name string, list callList) []key {
+	return []key{
+		{name: name, fill: mustFill, edit: list.edit(editArgs)},
+		{name: name, fill: mustFillPhrase, problem: phraseProblem, edit: list.edit(editResult)},
+	}
+}
+
+func editArgs(c *ToolCheck, change func(string) string) {
+	c.Args = maps.Clone(c.Args)
+	for _, path := range slices.Sorted(maps.Keys(c.Args)) {
+		c.Args[path] = change(c.Args[path])
+	}
+}
+
+func editResult(c *ToolCheck, change func(string) string) {
 	if c.Result != "" {
-		value["result"] = c.Result
-	}
-	if c.Times != nil {
-		value["times"] = *c.Times
-	}
-	return value
-}
-
-func editToolArgs(s *Scenario, change func(string) string) {
-	s.ToolDetails = slices.Clone(s.ToolDetails)
-	for i := range s.ToolDetails {
-		args := maps.Clone(s.ToolDetails[i].Args)
-		for _, path := range slices.Sorted(maps.Keys(args)) {
-			args[path] = change(args[path])
-		}
-		s.ToolDetails[i].Args = args
+		c.Result = change(c.Result)
 	}
 }
 
-func editToolResults(s *Scenario, change func(string) string) {
-	s.ToolDetails = slices.Clone(s.ToolDetails)
-	for i, detail := range s.ToolDetails {
-		if detail.Result != "" {
-			s.ToolDetails[i].Result = change(detail.Result)
-		}
-	}
-}
-
-// showTools gives the entries as in `*search*, then *create* (times: 1)`.
-func showTools(s *Scenario) string {
+// showCalls gives the entries as in `*search*, then *create* (times: 1)`.
+func showCalls(checks []ToolCheck, inOrder bool) string {
 	var entries []string
-	for _, check := range s.ToolChecks() {
+	for _, check := range checks {
 		var details []string
 		if check.Times != nil {
 			details = append(details, "times: "+strconv.Itoa(*check.Times))
@@ -151,7 +189,7 @@ func showTools(s *Scenario) string {
 		}
 		entries = append(entries, check.Name)
 	}
-	if s.ToolsInOrder {
+	if inOrder {
 		return strings.Join(entries, ", then ")
 	}
 	return strings.Join(entries, ", ")

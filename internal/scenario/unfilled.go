@@ -13,6 +13,14 @@ type Filled struct {
 	Values map[string]string
 }
 
+// BeforeFill returns the scenario with {name} in place of each captured value.
+func (s Scenario) BeforeFill() Scenario {
+	if s.Filled != nil {
+		return s.Filled.Before
+	}
+	return s
+}
+
 // Prose is the part of a scenario from which a model draws claims.
 type Prose struct {
 	Message string `json:"request"`

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	noAgents   = "none"
+	none       = "none"
 	maxRetries = 2
 	maxCount   = 1_000_000_000
 )
@@ -58,6 +58,10 @@ func blank(f yamlfile.Field) bool {
 	return !f.Cut() && (yamlfile.IsNull(n) || n.Tag == "!!str" && strings.TrimSpace(n.Value) == "")
 }
 
+func emptyList(f yamlfile.Field) bool {
+	return f.Value.Kind == yaml.SequenceNode && len(f.Value.Content) == 0
+}
+
 func (l *loader) title(f yamlfile.Field) string { return strings.Join(strings.Fields(l.text(f)), " ") }
 
 func (l *loader) skip(f yamlfile.Field) string {
@@ -90,7 +94,7 @@ func (l *loader) message(f yamlfile.Field) string {
 }
 
 func (l *loader) list(f yamlfile.Field, read reader) []string {
-	if f.Value.Kind == yaml.SequenceNode && len(f.Value.Content) == 0 {
+	if emptyList(f) {
 		l.Failf(f.Line, "%s is an empty list, which checks nothing; fill it in or remove the key", f.Key)
 	}
 	var list []string
@@ -103,7 +107,7 @@ func (l *loader) list(f yamlfile.Field, read reader) []string {
 }
 
 func (l *loader) tags(e *entry, f yamlfile.Field) any {
-	if blank(f) || f.Value.Kind == yaml.SequenceNode && len(f.Value.Content) == 0 {
+	if blank(f) || emptyList(f) {
 		return nil
 	}
 	if n := f.Value; n.Style == 0 && strings.Contains(n.Value, " ") && !l.SpansLines(n) {
@@ -113,13 +117,13 @@ func (l *loader) tags(e *entry, f yamlfile.Field) any {
 }
 
 func (l *loader) agents(e *entry, f yamlfile.Field) any {
-	if blank(f) || f.Value.Kind == yaml.SequenceNode && len(f.Value.Content) == 0 {
+	if blank(f) || emptyList(f) {
 		l.Failf(f.Line, "agents is empty; write `agents: none` to forbid delegation, or remove the key to leave routing unchecked")
 		return nil
 	}
 	names := l.list(f, (*loader).agent)
 	switch {
-	case !slices.Contains(names, noAgents):
+	case !slices.Contains(names, none):
 		e.Agents = names
 	case len(names) > 1:
 		l.Failf(f.Line, "agents has none beside other names; keep either none or the names")
@@ -132,8 +136,8 @@ func (l *loader) agents(e *entry, f yamlfile.Field) any {
 // agent returns a name as the schema spells it.
 func (l *loader) agent(f yamlfile.Field) string {
 	name := l.name(f)
-	if strings.EqualFold(name, noAgents) {
-		return noAgents
+	if strings.EqualFold(name, none) {
+		return none
 	}
 	known := l.schema.agents
 	if name == "" || len(known) == 0 || slices.Contains(known, name) {
@@ -143,7 +147,7 @@ func (l *loader) agent(f yamlfile.Field) string {
 		return known[i]
 	}
 	l.Failf(f.Line, "unknown agent %.60q%s; correct it, or add it to the enum of agents in %s",
-		name, l.Suggest(name, slices.Concat(known, []string{noAgents})), l.schema.path)
+		name, l.Suggest(name, slices.Concat(known, []string{none})), l.schema.path)
 	return name
 }
 
@@ -167,7 +171,7 @@ func (l *loader) namedAgent(f yamlfile.Field) string {
 		return ""
 	}
 	name := l.agent(f)
-	if name == noAgents {
+	if name == none {
 		l.Failf(f.Line, "%s takes the names of agents; write `agents: none` to forbid all delegation, or remove the key", f.Key)
 	}
 	return name

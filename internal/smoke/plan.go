@@ -50,7 +50,7 @@ func Plan(cfg config.Config, store *history.Store, request record.Request) (scen
 	if err != nil {
 		return scenario.Plan{}, nil, err
 	}
-	plan, err := file.Plan(scenario.Selection{IDs: request.IDs, Tags: request.Tags, SkipTags: request.SkipTags}, cfg.Vars, time.Now())
+	plan, err := file.Plan(scenario.Selection{IDs: request.IDs, Tags: request.Tags, SkipTags: request.SkipTags}, cfg.ForPlan(), time.Now())
 	if err == nil && request.Failed {
 		plan, err = onlyFailed(file, plan, cfg, store)
 	}
@@ -83,7 +83,7 @@ func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, stor
 	if len(ids) == 0 {
 		return plan, errors.New("the selection matches nothing: no scenario in it failed, errored or was blocked when it last ran, known failures apart")
 	}
-	return file.Plan(scenario.Selection{IDs: ids}, cfg.Vars, time.Now())
+	return file.Plan(scenario.Selection{IDs: ids}, cfg.ForPlan(), time.Now())
 }
 
 // PlanAsOf plans all of today's file with the date of an earlier run.
@@ -92,5 +92,5 @@ func PlanAsOf(cfg config.Config, started time.Time) (scenario.Plan, error) {
 	if err != nil {
 		return scenario.Plan{}, err
 	}
-	return file.Plan(scenario.Selection{}, cfg.Vars, started.Local())
+	return file.Plan(scenario.Selection{}, cfg.ForPlan(), started.Local())
 }

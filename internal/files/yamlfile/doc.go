@@ -48,10 +48,14 @@ func ReadText(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	return decode(path, data)
+}
+
+func decode(path string, data []byte) ([]byte, error) {
 	if len(data) > maxBytes {
 		return nil, Problems{{File: path, Message: "the file is over the limit of 5 MB; split it"}}
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
 }
 
@@ -61,6 +65,19 @@ func Read(path string) (*Doc, error) {
 	if err != nil {
 		return nil, err
 	}
+	return parse(path, data)
+}
+
+// Parse is [Read] for the bytes of a file that is not on this disk. The name is for messages.
+func Parse(name string, content []byte) (*Doc, error) {
+	data, err := decode(name, content)
+	if err != nil {
+		return nil, err
+	}
+	return parse(name, data)
+}
+
+func parse(path string, data []byte) (*Doc, error) {
 	d := &Doc{Path: path, lines: strings.Split(string(data), "\n")}
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var document yaml.Node

@@ -147,6 +147,7 @@ func readOpenAI(body []byte) (Request, bool) {
 		Temperature *float64
 		Messages    []struct{ Content string }
 		MaxTokens   int `json:"max_completion_tokens"`
+		OlderCap    int `json:"max_tokens"`
 		Format      struct {
 			Type  string
 			Named struct{ Schema json.RawMessage } `json:"json_schema"`
@@ -157,7 +158,7 @@ func readOpenAI(body []byte) (Request, bool) {
 	}
 	return Request{
 		Model: in.Model, System: in.Messages[0].Content, User: in.Messages[1].Content,
-		Schema: in.Format.Named.Schema, Format: in.Format.Type, MaxTokens: in.MaxTokens,
+		Schema: in.Format.Named.Schema, Format: in.Format.Type, MaxTokens: cmp.Or(in.MaxTokens, in.OlderCap),
 	}, true
 }
 

@@ -2,6 +2,7 @@ package match
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -23,5 +24,11 @@ func ValidToolGlob(glob string) bool {
 	_, err := path.Match(foldTool(glob), "")
 	return err == nil
 }
+
+// specialInGlob matches what would act in a glob, in YAML or in Slack.
+var specialInGlob = regexp.MustCompile(`[^\pL\pN_./:-]`)
+
+// GlobFor returns a glob that stands for one tool, and is safe to paste.
+func GlobFor(name string) string { return specialInGlob.ReplaceAllString(name, "?") }
 
 func foldTool(s string) string { return strings.ReplaceAll(strings.ToLower(s), "/", "\x00") }

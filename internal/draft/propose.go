@@ -2,7 +2,6 @@ package draft
 
 import (
 	"cmp"
-	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ const (
 )
 
 // propose fills in all but the ids and the agents.
-func (d Drafter) propose(ctx context.Context, mention *regexp.Regexp, turn evidence.Turn) *entry {
+func (d Drafter) propose(mention *regexp.Regexp, turn evidence.Turn) *entry {
 	e := &entry{turn: turn}
 	message := d.message(e, mention, turn.Sent)
 	e.Title, e.Message = cmp.Or(inert.Line(message, titleBytes), "Untitled"), scenario.Literal(message)
@@ -38,7 +37,7 @@ func (d Drafter) propose(ctx context.Context, mention *regexp.Regexp, turn evide
 	if asked && ending != scenario.EndApproval {
 		e.remark("The reply has an approval button. If someone pressed it, write ends: approval, since a run never does.")
 	}
-	if _, err := judge.New(judge.Options{}).Expect(ctx, e.Scenario); err != nil {
+	if e.Ends == nil && judge.SpeaksOfStopping(e.Scenario) {
 		e.Ends = []scenario.Ending{scenario.EndSuccess}
 	}
 	return e
@@ -175,14 +174,14 @@ func (d Drafter) route(e *entry, turn evidence.Turn, file *file) {
 		e.remark("agents is left out, since the trace does not name its specialists.")
 		return
 	case agents == nil:
-		agents = []string{none}
+		e.NoAgents = true
 	}
 	for _, agent := range agents {
 		agent = d.Mask(agent)
 		trial := *e
 		trial.Agents = append(slices.Clone(e.Agents), agent)
 		if why := file.refusal(trial.String()); why != "" {
-			e.remark("Observed, but left out of agents: %s. Then add %s here.", why, word(agent))
+			e.remark("Observed, but left out of agents: %s. Then add %s here.", why, agent)
 		} else {
 			e.Agents = trial.Agents
 		}

@@ -41,7 +41,7 @@ func (d Drafter) Draft(ctx context.Context, link string) (string, error) {
 	var entries []*entry
 	var parent, refusal string
 	for _, turn := range t.turns {
-		e := d.propose(ctx, t.mention, turn)
+		e := d.propose(t.mention, turn)
 		e.ID, entries = file.nextID(), append(entries, e)
 		if why := file.refusal(e.String()); why != "" {
 			e.remark("Left out: %s", why)

@@ -60,7 +60,7 @@ func planned(t *testing.T, text string) []scenario.Step {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
-	plan, err := file.Plan(scenario.Selection{}, nil, time.Now())
+	plan, err := file.Plan(scenario.Selection{}, scenario.Settings{}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func FuzzTypedTextIsSentAgain(f *testing.F) {
 		d := Drafter{Config: config.Default(), Mask: func(text string) string { return text }}
 		thread := d.split([]evidence.Message{{Source: source}}, slackchat.User{ID: "U1"})
 		turn := evidence.Turn{Sent: source, Reactions: []string{agent.Succeeded}, Reply: []evidence.Message{{Text: typed}}}
-		e := d.propose(t.Context(), thread.mention, turn)
+		e := d.propose(thread.mention, turn)
 		e.ID = "T-1"
 		if sent := planned(t, e.String())[0].Scenario.Text("U1"); sent != source && e.remarks == nil {
 			t.Errorf("sent %q for %q, with no remark", sent, source)

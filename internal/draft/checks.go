@@ -1,18 +1,18 @@
 package draft
 
-// This file proposes the exact checks that a thread shows: how often each write
-// was made, and the keys that one reply gives and a later turn uses.
+// This file proposes the exact checks that a thread shows: the writes that
+// were made, and the keys that one reply gives and a later turn uses.
 
 import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
-	"navismoke/internal/evidence"
+	"navismoke/internal/agent"
+	"navismoke/internal/config"
 	"navismoke/internal/scenario"
-	"navismoke/internal/scenario/toolname"
 	"navismoke/internal/text/lists"
+	"navismoke/internal/text/match"
 )
 
 // issueKey matches a key such as SBX-107, whose first part stays the same from run to run.
@@ -24,33 +24,34 @@ func (d Drafter) withChecks(entries []*entry) []*entry {
 	for _, e := range entries {
 		c := new(*e)
 		if copies = append(copies, c); !c.leftOut {
-			d.countWrites(c)
+			d.listCalls(c)
 			kept = append(kept, c)
 		}
 	}
 	d.carryKeys(kept)
+	for _, e := range kept {
+		asksNothing := len(e.ReplyContains)+len(e.ReplyMatches) == 0 && (e.Ends == nil || e.Ends[0] == scenario.EndSuccess)
+		if asksNothing && d.Config.Judge.Provider == config.ProviderRules {
+			e.remark("No model reads expect here. Add reply_contains, with a text that only a right answer holds.")
+		}
+	}
 	return copies
 }
 
-// countWrites asks for each write as often as it succeeded. A look-up may be made any number of times.
-func (d Drafter) countWrites(e *entry) {
-	statuses := d.Config.Trace.Statuses
-	if e.turn.Tree == nil || !statuses.Stopped(e.turn.Tree) {
+// listCalls puts each write under writes, and each call that may be one under tools. A look-up may be made any number of times.
+func (d Drafter) listCalls(e *entry) {
+	statuses, tree := d.Config.Trace.Statuses, e.turn.Tree.WithEffects(d.Config.Agent)
+	waits := slices.Contains(e.Ends, scenario.EndApproval)
+	if tree == nil || tree.Root().Unreadable != "" || !statuses.Stopped(tree) && !waits {
 		return
 	}
-	var all []string
-	for _, call := range e.turn.Tree.Calls() {
-		if statuses.Of(call.Status) == evidence.StateClean && strings.TrimSpace(call.Error) == "" {
-			all = append(all, call.Name)
-		}
+	made := func(effect agent.Effect) []string {
+		return slices.DeleteFunc(statuses.Succeeded(tree.Calls(), effect), func(name string) bool {
+			return d.Mask(name) != name || match.AnyTool(d.Config.Defaults.MayWrite, name)
+		})
 	}
-	for _, name := range lists.Distinct(all) {
-		if len(e.Tools) < maxTools && toolname.Writes(name) && d.Mask(name) == name {
-			glob := toolname.Glob(name, all)
-			e.Tools = append(e.Tools, glob)
-			e.ToolDetails = append(e.ToolDetails, scenario.ToolDetail{Times: new(len(toolname.Matching(glob, all)))})
-		}
-	}
+	e.Writes, e.Tools = scenario.CallsTo(made(agent.Write)), scenario.CallsTo(lists.Distinct(made(agent.Unknown)))
+	e.NoWrites = e.Writes == nil
 }
 
 // carryKeys captures each key that a reply is the first to give, if a later turn has it too.

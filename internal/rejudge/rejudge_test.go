@@ -40,7 +40,7 @@ func planOf(t *testing.T, text string) scenario.Plan {
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan, err := file.Plan(scenario.Selection{}, nil, time.Now())
+	plan, err := file.Plan(scenario.Selection{}, scenario.Settings{}, time.Now())
 	if err != nil {
 		t.Fatal(err)
 	}
