@@ -3,6 +3,8 @@ package evidence
 import (
 	"slices"
 	"strings"
+
+	"navismoke/internal/text/secret"
 )
 
 // What is kept of a turn, in bytes.
@@ -30,36 +32,70 @@ func Cut(text string, limit int) string {
 // Redact returns the turn as it may be stored, shown or given to a model: with
 // its secrets masked, and then its long texts cut. No tool call is dropped.
 func (t Turn) Redact(mask func(string) string) Turn {
-	t.Sent, t.ChatError, t.TraceError = mask(t.Sent), mask(t.ChatError), mask(t.TraceError)
-	t.Doubts = edit(t.Doubts, func(doubt *string) { *doubt = Cut(mask(*doubt), maxDetail) })
+	t.ShowedSecret = t.ShowedSecret || secret.Leaks(shownText(slices.Concat(t.Reply, t.Withdrawn)), t.Sent, mask)
+	t.Sent = mask(t.Sent)
+	bound := func(text *string) { *text = Cut(mask(*text), maxDetail) }
+	bound(&t.ChatError)
+	bound(&t.TraceError)
+	t.Doubts = edit(t.Doubts, bound)
 	t.Verify = t.Verify.Redact(mask)
-	short := func(text string) string { return Cut(mask(text), maxLabel) }
-	t.Reply = slices.Clone(t.Reply)
-	room := maxReply
-	for i := range t.Reply {
-		m := &t.Reply[i]
-		masked := mask(m.Text)
-		t.Masked = t.Masked || masked != m.Text
-		m.Text = Cut(masked, max(room, minDetail))
-		t.Cut, room = t.Cut || m.Text != masked, room-len(m.Text)
-		buttons := edit(m.Buttons, func(b *Button) { b.ID, b.Label = mask(b.ID), mask(b.Label) })
-		t.Masked, m.Buttons = t.Masked || !slices.Equal(buttons, m.Buttons), buttons
-		m.Cards = edit(m.Cards, func(c *Card) { c.Title, c.Status = short(c.Title), short(c.Status) })
-		m.Files = edit(m.Files, func(f *File) {
-			t.Masked = t.Masked || mask(f.Name) != f.Name
-			f.Name, f.Unread = short(f.Name), short(f.Unread)
-		})
+	reply, masked, cut := redactMessages(t.Reply, mask)
+	t.Reply, t.Masked, t.Cut = reply, t.Masked || masked, t.Cut || cut
+	t.Withdrawn, _, _ = redactMessages(t.Withdrawn, mask)
+	t.Tree = t.Tree.redact(mask)
+	return t
+}
+
+// shownText returns all the words of the messages that a person could read.
+func shownText(messages []Message) string {
+	var texts []string
+	for _, m := range messages {
+		texts = append(texts, m.Text)
+		for _, b := range m.Buttons {
+			texts = append(texts, b.Label)
+		}
+		for _, c := range m.Cards {
+			texts = append(texts, c.Title)
+		}
+		for _, f := range m.Files {
+			texts = append(texts, f.Name)
+		}
 	}
-	room = maxDetails
-	changed := false
+	return strings.Join(texts, "\n")
+}
+
+// redactMessages also reports whether it masked or cut anything that a check on the reply reads.
+func redactMessages(messages []Message, mask func(string) string) (_ []Message, masked, cut bool) {
+	noting := func(text string) string {
+		clean := mask(text)
+		masked = masked || clean != text
+		return clean
+	}
+	short := func(text string) string { return Cut(mask(text), maxLabel) }
+	room := maxReply
+	messages = edit(messages, func(m *Message) {
+		whole := noting(m.Text)
+		m.Text = Cut(whole, max(room, minDetail))
+		cut, room = cut || m.Text != whole, room-len(m.Text)
+		m.Buttons = edit(m.Buttons, func(b *Button) { b.ID, b.Label = noting(b.ID), noting(b.Label) })
+		m.Cards = edit(m.Cards, func(c *Card) { c.Title, c.Status = short(c.Title), short(c.Status) })
+		m.Files = edit(m.Files, func(f *File) { f.Name, f.Unread = Cut(noting(f.Name), maxLabel), short(f.Unread) })
+	})
+	return messages, masked, cut
+}
+
+// redact returns the tree itself if nothing in it changes, to save memory.
+func (t Tree) redact(mask func(string) string) Tree {
+	room, changed := maxDetails, false
 	clean := func(texts ...*string) {
 		for _, text := range texts {
 			kept := Cut(mask(*text), min(max(room, minDetail), maxDetail))
 			*text, changed, room = kept, changed || kept != *text, room-len(kept)
 		}
 	}
-	tree := edit(t.Tree, func(trace *Trace) {
-		clean(&trace.Agent, &trace.Status, &trace.Error, &trace.Gap, &trace.Unreadable)
+	redacted := edit(t, func(trace *Trace) {
+		clean(&trace.Agent, &trace.Status, &trace.Error, &trace.Gap, &trace.Unreadable, &trace.ModelError)
+		trace.FailedSteps = edit(trace.FailedSteps, func(step *string) { clean(step) })
 		trace.Calls = edit(trace.Calls, func(c *ToolCall) {
 			whole := c.Preview
 			clean(&c.Name, &c.Status, &c.Error, &c.Arguments, &c.Preview)
@@ -69,8 +105,8 @@ func (t Turn) Redact(mask func(string) string) Turn {
 		trace.Nodes = edit(trace.Nodes, func(n *Node) { clean(&n.Name) })
 		trace.Events = edit(trace.Events, func(e *Event) { clean(&e.Type, &e.Data) })
 	})
-	if changed { // an unchanged tree is shared with the original, to save memory
-		t.Tree = tree
+	if changed {
+		return redacted
 	}
 	return t
 }

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"navismoke/internal/text/secret"
 )
 
 func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "[secret: password]") }
@@ -21,7 +23,9 @@ func filledWith(text string) Turn {
 			Text: text, Buttons: []Button{{ID: text, Label: text}},
 			Cards: []Card{{Title: text, Status: text}}, Files: []File{{Name: text, Unread: text}},
 		}},
+		Withdrawn: []Message{{Text: text}},
 		Tree: Tree{{
+			ModelError: text, FailedSteps: []string{text},
 			Agent: text, Status: text, Error: text, Gap: text, Unreadable: text,
 			Calls:       []ToolCall{{Name: text, Status: text, Error: text, Arguments: text, Preview: text}},
 			Delegations: []Delegation{{Requested: text, Resolved: text, Task: text}},
@@ -96,5 +100,26 @@ func TestRedactKeepsEveryCall(t *testing.T) {
 	kept, err := json.Marshal(got)
 	if n := strings.Count(string(kept), `"name":"read_page","status":"ok"`); err != nil || n != 1000 || len(kept) > 2*maxDetails || got.Cut {
 		t.Errorf("%d calls in %d bytes, reply cut %t, %v", n, len(kept), got.Cut, err)
+	}
+}
+
+func TestRedactRecordsThatASecretWasShown(t *testing.T) {
+	token := "gh" + "p_" + strings.Repeat("q7Zk", 9)
+	for name, c := range map[string]struct {
+		turn Turn
+		want bool
+	}{
+		"in the reply":     {Turn{Reply: []Message{{Text: "use " + token}}}, true},
+		"one of ours":      {Turn{Reply: []Message{{Text: "use hunter2"}}}, true},
+		"on a card":        {Turn{Reply: []Message{{Cards: []Card{{Title: token}}}}}, true},
+		"then withdrawn":   {Turn{Reply: []Message{{Text: "Done"}}, Withdrawn: []Message{{Text: token}}}, true},
+		"that we had sent": {Turn{Sent: "is " + token + " valid?", Reply: []Message{{Text: token + " is not"}}}, false},
+		"only in a result": {Turn{Tree: Tree{{Calls: []ToolCall{{Preview: token}}}}}, false},
+	} {
+		mask := func(text string) string { return secret.New().Mask(hide(text)) }
+		once := c.turn.Redact(mask)
+		if twice := once.Redact(mask); once.ShowedSecret != c.want || twice.ShowedSecret != c.want {
+			t.Errorf("%s: got %t, then %t", name, once.ShowedSecret, twice.ShowedSecret)
+		}
 	}
 }

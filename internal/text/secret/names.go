@@ -31,8 +31,10 @@ const maxName = 80
 // field is a name that calls for a secret, and how it is written.
 type field struct {
 	password, header bool
-	// quoted is set if the name is in quotes, and startsLine if only indentation comes before it.
-	quoted, startsLine bool
+	// quote is the mark that closes the name, as it is escaped there, if the name is in quotes.
+	quote string
+	// startsLine is set if only indentation comes before the name.
+	startsLine bool
 	// capitalised is set for a label such as "Password", which a sentence may follow.
 	capitalised bool
 	// separator is what stands between the name and the value.
@@ -77,7 +79,7 @@ func fieldAt(text string, i int, separator byte) (f field, ok bool) {
 	f.separator = separator
 	if f.separator != ' ' {
 		trimmed := strings.TrimRight(before, " \t\"'\\*`")
-		before, f.quoted = trimmed, strings.ContainsAny(before[len(trimmed):], `"'`)
+		before, f.quote = trimmed, strings.Trim(before[len(trimmed):], " \t*`")
 	}
 	before, name := lastWord(before)
 	switch {

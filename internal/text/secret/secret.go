@@ -59,7 +59,11 @@ func New(values ...Value) *Masker {
 type span struct {
 	start, end int
 	kind       string
+	// quote goes round the mask of a JSON number, which would otherwise be no JSON.
+	quote string
 }
+
+func between(start, end int, kind string) span { return span{start: start, end: end, kind: kind} }
 
 // Mask returns text without its secrets. Those that overlap get one mask.
 func (m *Masker) Mask(text string) string {
@@ -81,7 +85,7 @@ func (m *Masker) Mask(text string) string {
 				whole.kind = spans[0].kind
 			}
 		}
-		out.WriteString(text[done:whole.start] + maskOf(whole.kind))
+		out.WriteString(text[done:whole.start] + whole.quote + maskOf(whole.kind) + whole.quote)
 		done = whole.end
 	}
 	return out.String() + text[done:]
@@ -92,7 +96,7 @@ func maskOf(kind string) string { return Marker + kind + "]" }
 func (m *Masker) findValues(text string) (spans []span) {
 	for _, v := range m.values {
 		for at := index(text, v.Text, 0); at >= 0; at = index(text, v.Text, at+len(v.Text)) {
-			spans = append(spans, span{at, at + len(v.Text), v.Kind})
+			spans = append(spans, between(at, at+len(v.Text), v.Kind))
 		}
 	}
 	return spans

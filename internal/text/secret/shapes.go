@@ -128,9 +128,9 @@ func (o *opener) match(text string, at int) (found span, ok bool) {
 	case 0:
 		return found, false
 	case 2:
-		found = span{at, body + m[1], o.kind}
+		found = between(at, body+m[1], o.kind)
 	default:
-		found = span{body + m[2], body + m[3], o.kind}
+		found = between(body+m[2], body+m[3], o.kind)
 	}
 	return found, o.confirm == nil || o.confirm(text[max(found.start, body):found.end])
 }
@@ -182,7 +182,7 @@ func findURLPasswords(text string) (spans []span) {
 			end = len(text)
 		}
 		for _, m := range urlPassword.FindAllStringSubmatchIndex(text[start:end], -1) {
-			spans = append(spans, span{start + max(m[2], m[4]), start + max(m[3], m[5]), Password}) // the other group is at -1
+			spans = append(spans, between(start+max(m[2], m[4]), start+max(m[3], m[5]), Password)) // the other group is at -1
 		}
 	}
 	return spans

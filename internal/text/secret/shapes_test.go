@@ -129,6 +129,9 @@ func TestWholeValuesAreMasked(t *testing.T) {
 	} {
 		checkMasked(t, text, "hunter2")
 	}
+	if got := New().Mask(`{"password":4711,"n":1}`); got != `{"password":"[secret: credential]","n":1}` {
+		t.Errorf("a number became %s", got)
+	}
 	for _, text := range []string{"<password>hunter2</password>", "token: |\n  hunter2hunter2\n", "secret: >-\n  hunter2hunter2\n"} {
 		if got := New().Mask(text); strings.Contains(got, "hunter2") {
 			t.Errorf("Mask(%q) = %q", text, got)

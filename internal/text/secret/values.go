@@ -39,7 +39,7 @@ var (
 func (f field) values(text string, at int) (spans []span, end int) {
 	if f.separator == '>' {
 		if m := element.FindStringSubmatch(text[at:]); m != nil && f.mayBeSecret(m[1]) {
-			return []span{{at, at + len(m[1]), suspected}}, at + len(m[1])
+			return []span{between(at, at+len(m[1]), suspected)}, at + len(m[1])
 		}
 		return nil, at
 	}
@@ -48,7 +48,7 @@ func (f field) values(text string, at int) (spans []span, end int) {
 		return f.quotedValues(text, start)
 	}
 	if m := yamlBlock.FindStringSubmatchIndex(text[start:]); m != nil {
-		return []span{{start + m[2], start + m[3], suspected}}, start + m[3]
+		return []span{between(start+m[2], start+m[3], suspected)}, start + m[3]
 	}
 	assigned := f.separator == '=' && start == at
 	start, end = f.bareValue(text, start)
@@ -56,7 +56,7 @@ func (f field) values(text string, at int) (spans []span, end int) {
 	fillsLine := f.startsLine && lineEnd.MatchString(text[end:])
 	// Elsewhere, what follows a colon may be the rest of a sentence, as in "check the token: it expired".
 	if f.mayBeSecret(value) && (assigned || fillsLine || !plainWords.MatchString(value)) {
-		return []span{{start, end, suspected}}, end
+		return []span{{start, end, suspected, f.quote}}, end
 	}
 	return nil, end
 }
@@ -73,12 +73,12 @@ func (f field) bareValue(text string, at int) (start, end int) {
 		}
 	}
 	rest := text[at:]
-	if strings.HasPrefix(rest, "[") || f.quoted && strings.HasPrefix(rest, "{") { // a list, an object or a mask
+	if strings.HasPrefix(rest, "[") || f.quote != "" && strings.HasPrefix(rest, "{") { // a list, an object or a mask
 		return at, at
 	}
 	value := wordInLine.FindString(rest)
 	switch {
-	case f.quoted: // a JSON number, or a word for nothing
+	case f.quote != "": // a JSON number, or a word for nothing
 		value = value[:strings.IndexAny(value+",", ",}]")]
 	case f.startsLine && f.password && f.separator == ':' && !f.capitalised:
 		value = restOfLine.FindString(rest)
@@ -98,7 +98,7 @@ func (f field) quotedValues(text string, at int) (spans []span, end int) {
 			return spans, at
 		}
 		start := at + len(m[0])
-		if !f.quoted && start < len(text) && strings.IndexByte(",}]", text[start]) >= 0 {
+		if f.quote == "" && start < len(text) && strings.IndexByte(",}]", text[start]) >= 0 {
 			return spans, at // The mark closes the string that holds the name.
 		}
 		end = closingQuote(text, start, text[start-1], len(m[2]))
@@ -106,7 +106,7 @@ func (f field) quotedValues(text string, at int) (spans []span, end int) {
 			start += len(scheme.FindString(text[start:end]))
 		}
 		if f.mayBeSecret(text[start:end]) {
-			spans = append(spans, span{start, end, suspected})
+			spans = append(spans, between(start, end, suspected))
 		}
 		next := nextInList.FindString(text[end:])
 		if list = list || m[1] != ""; !list || next == "" {
@@ -138,8 +138,12 @@ func closingQuote(text string, start int, mark byte, escapes int) int {
 }
 
 func (f field) mayBeSecret(value string) bool {
-	return (f.password || len(value) >= minNamed) && !noValue.MatchString(value)
+	if !f.password && (len(value) < minNamed || len(value) < minDigits && strings.Trim(value, "0123456789") == "") {
+		return false
+	}
+	return !noValue.MatchString(value)
 }
 
-// minNamed is the shortest key or token. What is shorter, as in "token": "ETH", means something else.
-const minNamed = 6
+// A key or a token has at least minNamed characters, or minDigits if it has only digits.
+// What is shorter, as in "token": "ETH" or a count, means something else.
+const minNamed, minDigits = 6, 12
