@@ -49,13 +49,13 @@ record-spans: bin/venv/$(RECORDER)
 dist:
 	sh scripts/dist.sh $(VERSION)
 
-lint: bin/golangci-lint
+lint: bin/golangci-lint lint-python
 	@unformatted=$$(gofmt -l .); if [ -n "$$unformatted" ]; then echo "gofmt would change: $$unformatted"; exit 1; fi
 	go vet -tags full ./...
 	bin/golangci-lint run
 	cd $(TELEGRAM) && go vet ./... && $(CURDIR)/bin/golangci-lint run
 
-lint-python: bin/venv/$(RECORDER)
+lint-python: bin/venv/$(RECORDER) bin/venv/examples/python-agent
 	$(PYTHON_TOOLS)/ruff format --check .
 	$(PYTHON_TOOLS)/ruff check .
 	for venv in $^; do $(PYTHON_TOOLS)/mypy --strict --cache-dir $$venv/mypy --python-executable $$venv/bin/python $${venv#bin/venv/} || exit; done

@@ -25,10 +25,11 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C "$root" build -trimpath \
     -ldflags "-s -w -X main.version=$version" -o "$stage/$name/testbot" ./cmd/testbot
   cp -R "$root/README.md" "$root/docs" "$stage/$name"
-  for example in bolt-agent chat-sdk-agent openai-agent; do
-    mkdir -p "$stage/$name/examples/$example"
-    from=$root/examples/$example
-    cp "$from"/*.js "$from"/*.json "$from"/*.yaml "$stage/$name/examples/$example"
+  for example in "$root"/examples/*; do
+    to=$stage/$name/examples/${example##*/}
+    mkdir -p "$to"
+    # What an install or a run has left in the folder stays out.
+    find "$example" -maxdepth 1 -type f ! -name '.*' ! -name '*.env' ! -name '*.db' -exec cp {} "$to" \;
   done
   tar -C "$stage" -czf "$stage/$name.tar.gz" "$name"
 done

@@ -20,7 +20,7 @@ export class Trace {
   }
 
   // delegate records a specialist that made one tool call.
-  async delegate(agent, tool, result) {
+  async delegate(agent, tool, input, result) {
     const child = randomUUID();
     await db.query(
       `INSERT INTO agent_traces (trace_id, parent_trace_id, trace_role, agent_type, status)
@@ -33,9 +33,9 @@ export class Trace {
       [this.id, agent, child],
     );
     await db.query(
-      `INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status, result_preview)
-       VALUES ($1, 1, $2, 'success', $3)`,
-      [child, tool, JSON.stringify(result)],
+      `INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status, arguments, result_preview)
+       VALUES ($1, 1, $2, 'success', $3, $4)`,
+      [child, tool, JSON.stringify(input), JSON.stringify(result)],
     );
   }
 

@@ -7,8 +7,9 @@ import sysconfig
 from pathlib import Path
 
 from google.protobuf.json_format import MessageToDict
-from model import Wire
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from model import Wire
 
 FOLDERS = [sysconfig.get_path("purelib"), sysconfig.get_path("stdlib"), str(Path(__file__).resolve().parent)]
 MACHINE_ATTRIBUTE = re.compile(r"(host|os|process)\.|service\.instance\.id|langsmith\.(runtime|metadata\.LANG)")

@@ -3,11 +3,12 @@
 import os
 import sys
 
-import shop
-import tracing
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
+
+import shop
+import tracing
 
 COMMAND = sys.executable
 ARGUMENTS = [__file__]

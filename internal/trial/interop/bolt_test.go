@@ -29,9 +29,9 @@ func TestFullBolt(t *testing.T) {
 	})
 	for _, c := range []struct{ name, old, with, layer string }{
 		{"wrong specialist", `"inventory", "stock_lookup"`, `"billing", "stock_lookup"`, "routing"},
-		{"wrong answer", "bolts: 120", "bolts: 7", "reply"},
+		{"wrong answer", "${stock()[part]} ${part}", "7 ${part}", "reply"},
 		{"stream left open", "await stream.stop();", "", "reply"},
-		{"failed trace", `trace.end("success")`, `trace.end("error")`, "trace"},
+		{"failed trace", "thread_ts);\n    await trace.end(\"success\")", `thread_ts); await trace.end("error")`, "trace"},
 		{"error reaction", `reaction = "white_check_mark"`, `reaction = "x"`, "reaction"},
 	} {
 		t.Run("run fails it: "+c.name, func(t *testing.T) {

@@ -33,7 +33,7 @@ func TestFullSandboxExample(t *testing.T) {
 
 // checkGuard gives the agent a filter for bots: first one that drops the test user, then the documented one.
 func (b bench) checkGuard(t *testing.T) {
-	const handler = "logger }) => {\n"
+	const handler = "logger }) {\n"
 	t.Run("a plain one drops the test user", func(t *testing.T) {
 		b.edit(t, "config.yaml", "run: {", "run: {pickup_timeout: 2s, ")
 		b.edit(t, "agent.js", handler, handler+"if (event.bot_id) return;\n")

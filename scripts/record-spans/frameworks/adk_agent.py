@@ -1,10 +1,5 @@
 """Google's Agent Development Kit, with its own instrumentation."""
 
-import cases
-import mcp_server
-import shop
-import tracing
-from cases import Call, Case
 from google.adk.agents import LlmAgent
 from google.adk.runners import InMemoryRunner
 from google.adk.tools.agent_tool import AgentTool
@@ -13,6 +8,12 @@ from google.adk.tools.google_search_tool import google_search
 from google.adk.tools.mcp_tool import McpToolset, StdioConnectionParams
 from google.genai.types import Part, UserContent
 from mcp import StdioServerParameters
+
+import cases
+import mcp_server
+import shop
+import tracing
+from cases import Call, Case
 
 tracing.start()
 

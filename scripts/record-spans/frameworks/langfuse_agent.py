@@ -4,11 +4,12 @@ import importlib
 import json
 from collections.abc import Callable
 
-import cases
-import shop
 from langfuse import get_client, observe
 from openai import OpenAI
 from openai.types.responses import ResponseInputParam
+
+import cases
+import shop
 
 importlib.import_module("langfuse.openai")  # which instruments OpenAI's client
 
@@ -37,7 +38,7 @@ def answer(history: ResponseInputParam, tools: Tools) -> str:
 
 @observe(as_type="agent")
 def researcher(request: str) -> str:
-    return answer([{"role": "user", "content": request}], {"search_docs": observe(shop.search_docs, as_type="tool")})
+    return answer([{"role": "user", "content": request}], {"search_docs": observe(as_type="tool")(shop.search_docs)})
 
 
 @observe(as_type="tool")
@@ -49,8 +50,8 @@ def cancel_order(order_id: str) -> str:
 async def play(name: str, requests: list[str]) -> None:
     history: ResponseInputParam = []
     tools: Tools = {
-        "lookup_order": observe(shop.lookup_order, as_type=None if name == "untyped_tool" else "tool"),
-        "refund_order": observe(shop.refund_order, as_type="tool"),
+        "lookup_order": observe(as_type=None if name == "untyped_tool" else "tool")(shop.lookup_order),
+        "refund_order": observe(as_type="tool")(shop.refund_order),
         "cancel_order": cancel_order,
         "researcher": researcher,
     }

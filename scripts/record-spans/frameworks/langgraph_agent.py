@@ -1,8 +1,5 @@
 """LangChain's agent on LangGraph, which three instrumentors trace."""
 
-import cases
-import shop
-from cases import Call, Case, Say
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import HumanMessage
@@ -10,6 +7,10 @@ from langchain_core.tools import StructuredTool, ToolException, tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import interrupt
+
+import cases
+import shop
+from cases import Call, Case, Say
 
 CASES = cases.COMMON | cases.HELD | cases.HOSTED_MCP
 CASES["held_in_tool"] = Case(["Archive order 1042."], [[Call("archive_order", cases.ORDER)]])

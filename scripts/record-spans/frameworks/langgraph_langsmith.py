@@ -2,9 +2,9 @@
 
 import os
 
-import tracing
 from langchain_core.tracers.langchain import wait_for_all_tracers
 
+import tracing
 from frameworks import langgraph_agent
 
 tracing.start()

@@ -1,8 +1,8 @@
 """LangGraph, traced by OpenInference."""
 
-import tracing
 from openinference.instrumentation.langchain import LangChainInstrumentor
 
+import tracing
 from frameworks import langgraph_agent
 
 tracing.start()

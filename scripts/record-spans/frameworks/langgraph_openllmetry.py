@@ -1,8 +1,8 @@
 """LangGraph, traced by OpenLLMetry."""
 
-import tracing
 from opentelemetry.instrumentation.langchain import LangchainInstrumentor
 
+import tracing
 from frameworks import langgraph_agent
 
 tracing.start()

@@ -1,9 +1,5 @@
 """OpenAI's Agents SDK, traced by OpenInference."""
 
-import cases
-import mcp_server
-import shop
-import tracing
 from agents import (
     Agent,
     GuardrailFunctionOutput,
@@ -17,8 +13,13 @@ from agents import (
     set_trace_processors,
 )
 from agents.mcp import MCPServerStdio
-from cases import Call, Case, Say
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
+
+import cases
+import mcp_server
+import shop
+import tracing
+from cases import Call, Case, Say
 
 set_trace_processors([])  # the SDK's own would send each trace to OpenAI
 tracing.start()

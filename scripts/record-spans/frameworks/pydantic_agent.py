@@ -1,9 +1,5 @@
 """Pydantic AI, with its own instrumentation."""
 
-import cases
-import mcp_server
-import shop
-import tracing
 from fastmcp.client.transports import StdioTransport
 from pydantic_ai import Agent, DeferredToolRequests, Tool
 from pydantic_ai.capabilities import NativeTool
@@ -13,6 +9,11 @@ from pydantic_ai.messages import ModelMessage
 from pydantic_ai.models.openai import OpenAIResponsesModel
 from pydantic_ai.native_tools import MCPServerTool, WebSearchTool
 from pydantic_ai.toolsets import AbstractToolset, FunctionToolset
+
+import cases
+import mcp_server
+import shop
+import tracing
 
 tracing.start()
 Agent.instrument_all()

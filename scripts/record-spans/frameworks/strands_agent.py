@@ -1,15 +1,16 @@
 """Strands Agents, with its own instrumentation."""
 
-import cases
-import mcp_server
-import shop
-import tracing
 from mcp import StdioServerParameters, stdio_client
 from strands import Agent, tool
 from strands.hooks import BeforeToolCallEvent
 from strands.models.openai_responses import OpenAIResponsesModel
 from strands.telemetry import StrandsTelemetry
 from strands.tools.mcp import MCPClient
+
+import cases
+import mcp_server
+import shop
+import tracing
 
 StrandsTelemetry().setup_otlp_exporter()
 

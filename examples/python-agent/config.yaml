@@ -1,0 +1,5 @@
+agent:
+  handle: Clerk
+  finishes: reply # it adds no reactions
+trace:
+  source: otlp
