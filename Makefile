@@ -12,6 +12,7 @@ TEST = TESTBOT_BINARY='$(CURDIR)/bin/testbot' go test -count=1
 
 # Python is needed only by the Python example, the recorder of spans and their linters. Each has its environment in bin/.
 PYTHON_TOOLS = bin/python-tools/bin
+PYTHON_AGENT = examples/python-agent
 RECORDER = scripts/record-spans
 RECORDED = internal/trace/spans/testdata/recorded
 
@@ -28,12 +29,12 @@ test: postgres build
 	$(if $(RACE),CGO_ENABLED=1 GORACE=atexit_sleep_ms=0) $(TEST) -p 4 -parallel 4 $(RACE) ./...
 
 # The slow suites are the tests named TestFull*, behind the build tag "full".
-# They need Chromium, curl, Node 22 and PgBouncer.
-test-full: postgres build
+# They need Chromium, curl, Node 22, Python 3.11 and PgBouncer.
+test-full: postgres build bin/venv/$(PYTHON_AGENT)
 	$(TEST) -p 1 -parallel 8 -tags full -timeout 40m -run '^TestFull' $$(grep -rl --include='*_test.go' '^func TestFull' . | xargs -n1 dirname | sort -u)
 	cd $(TELEGRAM) && $(TEST) ./...
 
-interop: postgres build
+interop: postgres build bin/venv/$(PYTHON_AGENT)
 	$(TEST) -parallel 8 -tags full -run '^TestFull' ./internal/trial/interop
 
 chaos: postgres build
@@ -55,7 +56,7 @@ lint: bin/golangci-lint lint-python
 	bin/golangci-lint run
 	cd $(TELEGRAM) && go vet ./... && $(CURDIR)/bin/golangci-lint run
 
-lint-python: bin/venv/$(RECORDER) bin/venv/examples/python-agent
+lint-python: bin/venv/$(RECORDER) bin/venv/$(PYTHON_AGENT)
 	$(PYTHON_TOOLS)/ruff format --check .
 	$(PYTHON_TOOLS)/ruff check .
 	for venv in $^; do $(PYTHON_TOOLS)/mypy --strict --cache-dir $$venv/mypy --python-executable $$venv/bin/python $${venv#bin/venv/} || exit; done

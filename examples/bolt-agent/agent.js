@@ -36,6 +36,11 @@ async function* answer({ text, files }, thread, trace) {
     for (const [part, count] of Object.entries(stock())) yield `| ${part} | ${count} |\n`;
     return;
   }
+  const [, a, b] = text.match(/(\d+) times (\d+)/) ?? [];
+  if (a) {
+    yield `That is ${a * b}.`;
+    return;
+  }
   if (/stocktake/i.test(text)) {
     yield "I have started, and will report back.";
     return;

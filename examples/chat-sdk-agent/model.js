@@ -34,6 +34,8 @@ export const supportModel = scripted("scripted-support", (asked, result) => {
     return say(`📦 Order ${value.id}, a ${value.item}, is **${value.status}**.`);
   }
   const id = asked.join("\n").match(/order (\d+)/i)?.[1];
+  const [, a, b] = asked[0].match(/(\d+) times (\d+)/) ?? [];
+  if (a) return say(`That is ${a * b}.`);
   if (/policy/i.test(asked[0])) return call("research", { question: asked[0].replace(/^<?@\S+\s*/, "") });
   if (id && /order|refund/i.test(asked[0])) return call(/refund/i.test(asked[0]) ? "refund_order" : "lookup_order", { id });
   return say("I am Scout. Ask me about an order or our policies.");

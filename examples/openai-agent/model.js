@@ -27,6 +27,8 @@ export const frontDeskModel = scripted("scripted-front-desk", ({ asked, tool, ou
   if (tool) return say(`${JSON.parse(output).name} is ${tool === "book_room" ? "booked" : "free"}.`);
   const seats = asked.match(/room for (\d+)/i)?.[1];
   const offered = JSON.stringify(input).match(/\w+(?= is free)/g)?.at(-1);
+  const [, a, b] = asked.match(/(\d+) times (\d+)/) ?? [];
+  if (a) return say(`That is ${a * b}.`);
   if (seats) return call("find_room", { seats: Number(seats) });
   if (offered && /book/i.test(asked)) return call("book_room", { name: offered });
   if (/rule/i.test(asked)) return call("ask_handbook", { input: asked });

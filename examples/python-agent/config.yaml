@@ -3,3 +3,5 @@ agent:
   finishes: reply # it adds no reactions
 trace:
   source: otlp
+judge:
+  provider: rules # so that no key is needed

@@ -19,6 +19,8 @@ def next_part(messages: list[ModelMessage]) -> TextPart | ToolCallPart:
     keys = re.findall(r"OPS-\d+", said)
     if errors := re.findall(r"^ERROR (.*)", asked, re.MULTILINE):
         return TextPart(f"The log's first error is: {errors[0]}")
+    if product := re.search(r"(\d+) times (\d+)", asked):
+        return TextPart(f"That is {int(product[1]) * int(product[2])}.")
     if title := re.search(r'ticket called "(.+)"', asked):
         return ToolCallPart("create_ticket", {"title": title[1]})
     if "Count" in asked:

@@ -3,7 +3,6 @@
 package interop
 
 import (
-	"strings"
 	"testing"
 
 	"navismoke/internal/trial/manual"
@@ -11,50 +10,52 @@ import (
 
 func TestFullBolt(t *testing.T) {
 	t.Parallel()
-	b := newExample(t, "bolt-agent", 20)
-	shells := strings.Split(manual.Example(t, sandboxPage, "sh", "--no-agent --dir"), "\n")
-	b.start(t, "The sandbox is ready", "exec "+shells[0])
-	// A reply or a trace that is missing is then given up on sooner.
-	b.edit(t, "config.yaml", "run: {", "run: {grace: 5s, ")
+	f := nodeExample(t, "bolt-agent", 20)
+	agent := func(old, with string) []edit { return []edit{{"agent.js", old, with}} }
+	const handler = "logger }) {\n"
+	guard := "const { SMOKE_TEST_USER_ID } = process.env;\n" + manual.Example(t, root+"/docs/slack-setup.md", "js", "bot_id")
+	wrongSpecialist := agent(`"inventory", "stock_lookup"`, `"billing", "stock_lookup"`)
 
-	t.Run("as documented", func(t *testing.T) {
-		b.start(t, "The agent is connected", strings.TrimPrefix(shells[1], "npm ci && ")) // which the bench has run
-		if out, err := b.shell(t, shells[2]).CombinedOutput(); err != nil || !strings.Contains(string(out), "4/4 passed") || strings.Contains(string(out), "not checked") {
-			t.Errorf("%s: %v\n%s", shells[2], err, out)
-		}
+	f.try(t,
+		variant{name: "as it is", says: "all green"},
+		variant{name: "over HTTP", args: overHTTP, says: "all green"},
+		variant{name: "wrong specialist", edits: wrongSpecialist, args: "lookup", red: results{"lookup": "fail routing"}},
+		variant{
+			name: "wrong answer", edits: []edit{{"shelf.js", "bolts: 120", "bolts: 1200"}},
+			args: "lookup", red: results{"lookup": "fail reply"},
+		},
+		variant{
+			name: "stream left open", edits: append(agent("await stream.stop();", ""), shortGrace),
+			args: "lookup", red: results{"lookup": "fail reply"},
+		},
+		variant{
+			name: "failed trace", edits: []edit{{"trace.js", "[this.id, status,", `[this.id, "error",`}},
+			args: "lookup", red: results{"lookup": "fail trace"},
+		},
+		variant{
+			name: "error reaction", edits: agent(`reaction = "white_check_mark"`, `reaction = "x"`),
+			args: "lookup", red: results{"lookup": "fail reaction"},
+		},
+		variant{
+			name: "a plain filter for bots", edits: append(agent(handler, handler+"if (event.bot_id) return;\n"), shortPickup),
+			args: "hello", red: results{"hello": "fail reaction"}, says: "bot_id",
+		},
+		variant{name: "the documented filter for bots", edits: agent(handler, handler+guard), args: "hello", says: "1/1 passed"},
+	)
+	f.beside(t, "serve passes it", func(t *testing.T, f folder) { holds(t, f.serve(t, "follow-up table"), "3/3 passed", "all green") })
+	f.beside(t, "serve fails it", func(t *testing.T, f folder) {
+		f.apply(t, wrongSpecialist...)
+		holds(t, f.serve(t, "lookup"), "0/1 passed", "billing")
 	})
-	t.Run("run passes it", func(t *testing.T) {
-		b.startAgent(t)
-		b.expectRun(t, "", 0, map[string][]string{"hello": {"pass"}, "lookup": {"pass"}, "follow-up": {"pass"}, "table": {"pass"}})
-	})
-	for _, c := range []struct{ name, old, with, layer string }{
-		{"wrong specialist", `"inventory", "stock_lookup"`, `"billing", "stock_lookup"`, "routing"},
-		{"wrong answer", "${stock()[part]} ${part}", "7 ${part}", "reply"},
-		{"stream left open", "await stream.stop();", "", "reply"},
-		{"failed trace", "thread_ts);\n    await trace.end(\"success\")", `thread_ts); await trace.end("error")`, "trace"},
-		{"error reaction", `reaction = "white_check_mark"`, `reaction = "x"`, "reaction"},
-	} {
-		t.Run("run fails it: "+c.name, func(t *testing.T) {
-			b.edit(t, "agent.js", c.old, c.with)
-			b.startAgent(t)
-			b.expectRun(t, "lookup", 1, map[string][]string{"lookup": {"fail", c.layer}})
-		})
-	}
-	t.Run("a filter for bots", b.checkGuard)
-	t.Run("serve", func(t *testing.T) {
-		b.start(t, "", ". ./bot.env && exec testbot serve")
-		t.Run("passes it", func(t *testing.T) {
-			b.startAgent(t)
-			if report := b.slashRun(t, ""); !strings.Contains(report, "all green") {
-				t.Errorf("the report is not green:\n%s", report)
-			}
-		})
-		t.Run("fails it", func(t *testing.T) {
-			b.edit(t, "agent.js", `"inventory", "stock_list"`, `"billing", "stock_list"`)
-			b.startAgent(t)
-			if report := b.slashRun(t, ""); strings.Contains(report, "all green") || !strings.Contains(report, "billing") {
-				t.Errorf("the report does not name the wrong specialist:\n%s", report)
-			}
-		})
-	})
+}
+
+// These shorten a wait for something that will never come.
+var (
+	shortGrace  = edit{"config.yaml", "trace:", "run: {grace: 5s}\ntrace:"}
+	shortPickup = edit{"config.yaml", "trace:", "run: {pickup_timeout: 3s}\ntrace:"}
+)
+
+func timeout(id, limit string) edit {
+	entry := "- id: " + id + "\n"
+	return edit{"scenarios.yaml", entry, entry + "  timeout: " + limit + "\n"}
 }
