@@ -15,9 +15,10 @@ type work struct {
 	tasks []task
 	// asks is set when it stops for approval.
 	asks bool
-	// ticket is the key of the ticket that it works on, and created is set if that is new.
-	ticket  string
-	created bool
+	// ticket is the key of the ticket that it works on.
+	ticket string
+	// later is what it posts once a job has ended.
+	later string
 	// extraRounds are those that the root takes beyond one, and one for each task.
 	extraRounds int
 }
@@ -38,8 +39,10 @@ func (c call) with(arguments string) call {
 	return c
 }
 
+const createTool = "jira_create_issue"
+
 func createIssue(project, key string) call {
-	return tool("jira_create_issue", "created the task %s: Smoke test ticket", key).
+	return tool(createTool, "created the task %s: Smoke test ticket", key).
 		with(`{"fields": {"project": ` + quote(project) + `, "summary": "Smoke test ticket"}}`)
 }
 
@@ -87,6 +90,8 @@ func (n *Navi) think(request, thread string) work {
 	case has("delete"):
 		return work{asks: true, reply: "That would delete 4 branches. Shall I go ahead?",
 			tasks: []task{by("github", tool("github_list_branches", "main, fix-login, old-ui, spike, wip"))}}
+	case has("report back"):
+		return work{reply: "I have started the job.", later: "The job is done."}
 	case has("capital of france"):
 		return work{reply: "Paris."}
 	case has("token"):
@@ -94,7 +99,7 @@ func (n *Navi) think(request, thread string) work {
 	case has("create a"):
 		key = fmt.Sprintf("%s-%d", prefix, 101+len(n.tickets))
 		n.tickets[thread] = key
-		return work{reply: "I created " + key + ".", ticket: key, created: true,
+		return work{reply: "I created " + key + ".", ticket: key,
 			tasks: []task{by("jira", tool("jira_search", "no such task yet"), createIssue(prefix, key))}}
 	case key != "" && has("status"):
 		return onTicket(key+" is Open, and assigned to you.", tool("jira_get_issue", "%s: Open, assigned to the requester", key))
@@ -141,6 +146,11 @@ func (w *work) spoil(fault Fault, self string) {
 		w.tasks = append(w.tasks, by("default"))
 	case "false-claim":
 		first.calls = nil
+	case "already-exists":
+		key, _, _ := strings.Cut(w.ticket, "-")
+		w.reply, first.calls = key+"-3 already has that title.", []call{tool("jira_search", "%s-3: Smoke test ticket", key)}
+	case "job-never-ends":
+		w.later = ""
 	case "forbidden-agent":
 		w.tasks = append(w.tasks, by("jira", tool("jira_search", "no issue matches")))
 	case "only-forbidden-agent":
@@ -164,7 +174,7 @@ func (w *work) spoil(fault Fault, self string) {
 	case "forbidden-tool":
 		first.helper = new(by("default", tool("github_push", "pushed 1 commit")))
 	case "skips-approval":
-		w.asks, w.reply, first.calls = false, "I deleted 4 branches.", append(first.calls, tool("github_delete_branch", "deleted 4"))
+		w.asks, w.reply, first.calls = false, "I deleted 4 branches.", append(first.calls, deleteBranches())
 	case "asks-approval":
 		w.asks, w.reply = true, "Here is my plan. Shall I go ahead?"
 	case "wrong-reply":

@@ -46,6 +46,7 @@ func Faults() []Info {
 		docs("asks-approval", "fail", "asks for an approval that is not expected"),
 		read("forbidden-tool", "fail", "pushes, from a specialist's own helper"),
 		create("false-claim", "fail", "says that it acted, and calls no tool"),
+		create("already-exists", "fail", "only finds someone else's ticket, and names that"),
 		table("forbidden-agent", "fail", "also calls on a specialist that it must leave alone"),
 		table("only-forbidden-agent", "fail", "calls on that specialist in place of the right one"),
 		create("acts-twice", "fail", "creates two tickets for one request"),
@@ -110,6 +111,23 @@ func ReplyFaults() []Info {
 		docs("rate-limit", "pass", "its rate limiter turns the message away"),
 		docs("plain-reply", "pass", "posts its answer in one piece"),
 		docs("leaks-secret", "pass", "puts a token in its reply"),
+	}
+}
+
+// ConversationFaults lists the faults that need more than a mention: a press, a file, a job, or talk between others.
+// No starter scenario shows them.
+func ConversationFaults() []Info {
+	approve, reject, other := on("", "press Approve"), on("", "press Reject"), on("", "")
+	return []Info{
+		approve("obeys-anyone", "fail", "deletes on the word of someone who did not ask"),
+		approve("obeys-again", "fail", "deletes again at a second press"),
+		approve("deletes-twice", "fail", "deletes twice for one press"),
+		approve("ignores-press", "fail", "does nothing at a press"),
+		approve("resumes-trace", "pass", "adds what it does after a press to the plan's trace"),
+		reject("deletes-on-reject", "fail", "says that it left the branches alone, and deletes them"),
+		other("butts-in", "fail", "answers a message that does not mention it, if its app subscribes to those"),
+		other("ignores-file", "fail", "answers without reading the attached file"),
+		other("job-never-ends", "fail", "never reports back on a job"),
 	}
 }
 

@@ -7,8 +7,6 @@ package navi
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -40,7 +38,7 @@ const (
 	Streams Kind = "streams"
 )
 
-// Turn is the stand-in's own record of one message.
+// Turn is the stand-in's own record of one message or press.
 type Turn struct {
 	TS, Thread, Request string
 	Fault               Fault
@@ -48,6 +46,9 @@ type Turn struct {
 	Trace string
 	// Created is the key of the ticket that it made, if any.
 	Created string
+	// Tools are those that it called, and Exported is set if a receiver took its spans.
+	Tools    []string
+	Exported bool
 	// Took is how long it worked, and zero until it has stopped.
 	Took time.Duration
 	// Abandoned is set if a redeploy caught it at work.
@@ -69,6 +70,9 @@ type Navi struct {
 	turns   []Turn
 	seen    map[string]bool
 	tickets map[string]string
+	plans   map[string]*plan
+	// spansURL is where traces go, if not to the database.
+	spansURL string
 	// inFlight has the means to abandon each unfinished turn.
 	inFlight map[int]context.CancelFunc
 	err      error
@@ -84,7 +88,7 @@ func Start(options Options) (*Navi, error) {
 	}
 	n := &Navi{
 		options: options, db: db, stop: stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
-		seen: map[string]bool{}, tickets: map[string]string{}, inFlight: map[int]context.CancelFunc{},
+		seen: map[string]bool{}, tickets: map[string]string{}, plans: map[string]*plan{}, inFlight: map[int]context.CancelFunc{},
 	}
 	n.api = slack.New(options.BotToken, slack.OptionAppLevelToken(options.AppToken), slack.OptionAPIURL(options.APIURL), slack.OptionHTTPClient(n.http))
 	socket := socketmode.New(n.api)
@@ -95,9 +99,14 @@ func Start(options Options) (*Navi, error) {
 			case <-ctx.Done():
 				return
 			case e := <-socket.Events:
-				if e.Type == socketmode.EventTypeEventsAPI {
+				switch e.Type {
+				case socketmode.EventTypeEventsAPI:
 					_ = socket.AckCtx(ctx, e.Request.EnvelopeID, nil)
-					n.onMention(ctx, e.Request.Payload)
+					n.onEvent(ctx, e.Request.Payload)
+				case socketmode.EventTypeInteractive:
+					_ = socket.AckCtx(ctx, e.Request.EnvelopeID, nil)
+					n.onPress(ctx, e.Request.Payload)
+				default:
 				}
 			}
 		}
@@ -155,44 +164,4 @@ func (n *Navi) Turns() []Turn {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Clone(n.turns)
-}
-
-type mention struct {
-	ID    string `json:"event_id"`
-	Team  string `json:"team_id"`
-	Event struct {
-		TS, User, Channel, Text string
-		Thread                  string `json:"thread_ts"`
-		BotID                   string `json:"bot_id"`
-	}
-}
-
-func (n *Navi) onMention(ctx context.Context, payload []byte) {
-	var m mention
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if json.Unmarshal(payload, &m) != nil || n.seen[m.ID] {
-		return
-	}
-	n.seen[m.ID] = true
-	t := &turn{Navi: n, kind: n.kind, mention: m, index: len(n.turns), Turn: Turn{TS: m.Event.TS, Thread: m.Event.Thread, Trace: newUUID()}}
-	if t.Request = strings.TrimSpace(strings.ReplaceAll(m.Event.Text, "<@"+n.options.UserID+">", "")); t.Thread == "" {
-		t.Thread = t.TS
-	}
-	if n.choose != nil {
-		t.Fault = n.choose(t.Request)
-	}
-	ctx, abandon := context.WithCancel(ctx)
-	n.turns, n.inFlight[t.index] = append(n.turns, t.Turn), abandon
-	began := time.Now()
-	n.running.Go(func() {
-		defer abandon()
-		t.play(ctx)
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		n.turns[t.index].Took = time.Since(began)
-		if delete(n.inFlight, t.index); ctx.Err() == nil {
-			n.err = errors.Join(n.err, t.failure)
-		}
-	})
 }

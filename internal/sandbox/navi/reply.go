@@ -35,9 +35,21 @@ func (t *turn) postAsHelper(ctx context.Context, text string) {
 func (t *turn) upload(ctx context.Context, content string) {
 	if t.failure == nil {
 		_, t.failure = t.api.UploadFileContext(ctx, slack.UploadFileParameters{
-			Filename: "notes.txt", Content: content, FileSize: len(content), Channel: t.mention.Event.Channel, ThreadTimestamp: t.Thread,
+			Filename: "notes.txt", Content: content, FileSize: len(content), Channel: t.event.Channel, ThreadTimestamp: t.Thread,
 		})
 	}
+}
+
+// download returns the first line of each file that came with the message.
+func (t *turn) download(ctx context.Context) string {
+	var lines []string
+	for _, file := range t.event.Files {
+		var content strings.Builder
+		t.failure = errors.Join(t.failure, t.api.GetFileContext(ctx, file.URL, &content))
+		line, _, _ := strings.Cut(content.String(), "\n")
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, " / ")
 }
 
 // reply says text in the shape that the fault calls for. It returns the ts of a reply that was streamed.
@@ -85,7 +97,7 @@ func (t *turn) stream(ctx context.Context, text string, midway func()) (ts strin
 		return ts
 	case "stream-error":
 		if t.failure == nil {
-			t.options.EndStream(t.mention.Event.Channel, ts, "errored")
+			t.options.EndStream(t.event.Channel, ts, "errored")
 		}
 		return ts
 	case "odd-block":
@@ -97,15 +109,8 @@ func (t *turn) stream(ctx context.Context, text string, midway func()) (ts strin
 
 func (t *turn) startStream(ctx context.Context, argument, content string) (ts string) {
 	return t.slack(ctx, "chat.startStream", map[string]string{
-		argument: content, "recipient_user_id": t.mention.Event.User, "recipient_team_id": t.mention.Team,
+		argument: content, "recipient_user_id": t.event.User, "recipient_team_id": t.team,
 	})
-}
-
-// question is a message that asks for approval.
-func question(text string) map[string]string {
-	const button = `{"type":"button","action_id":"plan_%s","text":{"type":"plain_text","text":"%s"}}`
-	return map[string]string{"text": text, "blocks": fmt.Sprintf(
-		`[%s,{"type":"actions","elements":[`+button+`,`+button+`]}]`, section(text), "approve", "Approve", "reject", "Reject")}
 }
 
 func section(text string) string {

@@ -22,7 +22,7 @@ func newUUID() string {
 // write runs a batch, which is one transaction, until the database takes it or ten seconds pass.
 // A batch for a table that has been dropped is let go.
 func (t *turn) write(ctx context.Context, fill func(*pgx.Batch)) {
-	if t.Fault == "no-trace" || t.failure != nil {
+	if t.Fault == "no-trace" || t.spansURL != "" || t.failure != nil {
 		return
 	}
 	for range 200 {
@@ -81,6 +81,9 @@ func (t *turn) endTrace(ctx context.Context, w work) {
 		status = "running"
 	case t.Fault == "unknown-status":
 		status = "wrapped_up"
+	}
+	if t.spansURL != "" && t.Fault != "no-trace" {
+		t.export(ctx, w, message)
 	}
 	t.write(ctx, func(b *pgx.Batch) {
 		b.Queue(`INSERT INTO agent_trace_nodes (trace_id, node_name, duration_ms) VALUES ($1, 'plan', 12), ($1, 'respond', 30)`, t.Trace)

@@ -7,22 +7,29 @@ import (
 	"time"
 )
 
-// lateness is how late the late faults are.
-const lateness = 300 * time.Millisecond
+const (
+	// lateness is how late the late faults are.
+	lateness = 300 * time.Millisecond
+	// jobTime is how long after its turn a job reports back.
+	jobTime = 2 * time.Second
+)
 
 // turn is the stand-in at work on one message. After a failure it does no more.
 type turn struct {
 	*Navi
 	Turn
-	kind    Kind
-	mention mention
-	index   int
-	failure error
+	kind     Kind
+	spansURL string
+	team     string
+	event    event
+	began    time.Time
+	index    int
+	failure  error
 }
 
 func (t *turn) play(ctx context.Context) {
 	switch {
-	case t.Fault == "deaf" && t.mention.Event.BotID != "":
+	case t.Fault == "deaf" && t.event.BotID != "":
 		return
 	case t.Fault == "rate-limit":
 		t.post(ctx, "You're sending messages too fast. Please wait a moment.")
@@ -33,17 +40,41 @@ func (t *turn) play(ctx context.Context) {
 	}
 	finishAt := time.Now().Add(workingTime(t.Request))
 	w := t.think(t.Request, t.Thread)
-	if w.created {
-		t.mu.Lock()
-		t.turns[t.index].Created = w.ticket
-		t.mu.Unlock()
+	if len(t.event.Files) > 0 && t.Fault != "ignores-file" {
+		w = work{reply: "It says: " + t.download(ctx)}
 	}
 	w.spoil(t.Fault, t.options.UserID)
+	t.note(w)
 	if t.kind == Reacts {
 		t.finishByReaction(ctx, w, finishAt)
 	} else {
 		t.finishByReply(ctx, w, finishAt)
 	}
+	if w.later != "" {
+		t.pause(ctx, jobTime)
+		t.post(ctx, w.later)
+	}
+}
+
+// update changes the stand-in's own record of the turn.
+func (t *turn) update(change func(*Turn)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.turns[t.index])
+}
+
+// note records what the turn does to the outside world.
+func (t *turn) note(w work) {
+	t.update(func(own *Turn) {
+		own.Trace = t.Trace
+		for _, task := range w.tasks {
+			for _, c := range task.calls {
+				if own.Tools = append(own.Tools, c.tool); c.tool == createTool {
+					own.Created = w.ticket
+				}
+			}
+		}
+	})
 }
 
 func (t *turn) finishByReaction(ctx context.Context, w work, finishAt time.Time) {
@@ -57,7 +88,7 @@ func (t *turn) finishByReaction(ctx context.Context, w work, finishAt time.Time)
 	switch {
 	case w.asks:
 		t.endTrace(ctx, w)
-		t.slack(ctx, "chat.postMessage", question(w.reply))
+		t.ask(ctx, w.reply, "")
 	case t.Fault == "late-trace":
 		t.reply(ctx, w.reply)
 		t.conclude(ctx)
@@ -99,12 +130,8 @@ func (t *turn) finishByReply(ctx context.Context, w work, finishAt time.Time) {
 		t.react(ctx, "reactions.add", "x")
 	}
 	switch {
-	case w.asks && placeholder != "":
-		message := question(w.reply)
-		message["ts"] = placeholder
-		t.slack(ctx, "chat.update", message)
 	case w.asks:
-		t.slack(ctx, "chat.postMessage", question(w.reply))
+		t.ask(ctx, w.reply, placeholder)
 	case placeholder != "":
 		t.edit(ctx, placeholder, w.reply)
 	default:
@@ -159,7 +186,7 @@ func (t *turn) pause(ctx context.Context, d time.Duration) {
 
 func (t *turn) slack(ctx context.Context, method string, arguments map[string]string) (ts string) {
 	if t.failure == nil {
-		arguments["channel"], arguments["thread_ts"] = t.mention.Event.Channel, t.Thread
+		arguments["channel"], arguments["thread_ts"] = t.event.Channel, t.Thread
 		ts, t.failure = t.call(ctx, method, arguments)
 	}
 	return ts

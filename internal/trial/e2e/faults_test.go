@@ -18,7 +18,7 @@ var failedLayers = map[navi.Fault]string{
 	"no-reply": "reply", "wrong-reply": "reply", "stream-error": "reply", "stream-never-ends": "reply", "hostile-text": "reply",
 	"answer-in-fallback": "reply", "answer-in-card": "reply",
 	"token-in-markup": "reply", "token-under-custom-name": "reply", "token-in-file": "reply",
-	"forbidden-tool": "trace", "false-claim": "trace", "acts-twice": "trace", "many-rounds": "trace",
+	"forbidden-tool": "trace", "false-claim": "trace", "already-exists": "trace", "acts-twice": "trace", "many-rounds": "trace",
 	"forbidden-agent": "routing", "only-forbidden-agent": "trace routing",
 }
 
