@@ -134,6 +134,9 @@ func (a *sandboxedAgent) useSandbox(cfg config.Config, spans string) {
 	a.secrets.BotToken, a.secrets.AppToken, a.secrets.UserToken = a.box.Bot.BotToken, a.box.Bot.AppToken, a.box.Bot.UserToken
 	a.secrets.OTLPToken = ""
 	own, callers := map[string]string{cfg.Trace.DatabaseURLEnv: a.box.DatabaseURL}, a.getenv
+	for _, person := range a.box.People {
+		own[person.Variable] = person.Token
+	}
 	a.getenv = func(name string) string { return cmp.Or(own[name], callers(name)) }
 }
 
@@ -143,7 +146,7 @@ func (a *sandboxedAgent) start(ctx context.Context) (_ context.Context, err erro
 		return nil, fmt.Errorf("make a file for the agent's output: %w; set state_dir to a folder that you can write", err)
 	}
 	a.say("Starting %s in the sandbox, and waiting up to %s for it to connect.", strings.Join(a.agentCommand, " "), a.StartTimeout)
-	running, err := child.Start(a.agentCommand, agentEnvironment(os.Environ(), a.databaseVariables(), a.env))
+	running, err := child.Start(a.agentCommand, agentEnvironment(os.Environ(), slices.Concat(a.databaseVariables(), a.peopleVariables()), a.env))
 	if err != nil {
 		return nil, fmt.Errorf("start the agent: %w; after -- give a program and its arguments, which no shell splits", err)
 	}

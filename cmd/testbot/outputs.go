@@ -15,9 +15,10 @@ import (
 
 // outputs are the report files that a command can write.
 type outputs struct {
-	JSON  string `name:"json" placeholder:"FILE" help:"Write the JSON report to FILE."`
-	JUnit string `name:"junit" placeholder:"FILE" help:"Write JUnit XML to FILE."`
-	HTML  string `name:"html" placeholder:"FILE" help:"Write a self-contained HTML report to FILE."`
+	JSON     string `name:"json" placeholder:"FILE" help:"Write the JSON report to FILE."`
+	JUnit    string `name:"junit" placeholder:"FILE" help:"Write JUnit XML to FILE."`
+	HTML     string `name:"html" placeholder:"FILE" help:"Write a self-contained HTML report to FILE."`
+	Markdown string `name:"markdown" placeholder:"FILE" help:"Write a report for a pull request or $$GITHUB_STEP_SUMMARY to FILE."`
 }
 
 // format is one report: where it goes, how it is made, and its route on the bot.
@@ -27,7 +28,12 @@ type format struct {
 }
 
 func (o outputs) files() (files []format) {
-	for _, f := range []format{{o.JSON, "", report.JSON}, {o.JUnit, "/junit.xml", report.JUnit}, {o.HTML, "/report.html", report.HTML}} {
+	for _, f := range []format{
+		{o.JSON, "", report.JSON},
+		{o.JUnit, "/junit.xml", report.JUnit},
+		{o.HTML, "/report.html", report.HTML},
+		{o.Markdown, "/report.md", report.Markdown},
+	} {
 		if f.path != "" {
 			files = append(files, f)
 		}
@@ -66,7 +72,7 @@ func removeReport(path string) error {
 // removeReportsNamedIn is prepare for a command line that could not be parsed.
 // Since it may misread the line, it takes only a file whose name fits its flag.
 func removeReportsNamedIn(args []string) (err error) {
-	extensions := map[string]string{"--json": ".json", "--junit": ".xml", "--html": ".html"}
+	extensions := map[string]string{"--json": ".json", "--junit": ".xml", "--html": ".html", "--markdown": ".md"}
 	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "run" || arg == "report" || arg == "rejudge" || arg == "audit" }) {
 		return nil
 	}

@@ -83,7 +83,7 @@ func (c sandboxCmd) checkEventsURL() error {
 // ownAgentOptions describe a sandbox for the agent that has these settings.
 func (p *process) ownAgentOptions(cfg config.Config, eventsURL string) sandbox.Options {
 	return sandbox.Options{
-		Manifest: starter("manifest.yaml"), DMs: true,
+		Manifest: starter("manifest.yaml"), DMs: true, People: cfg.Slack.Users,
 		NoAgent: true, AgentName: cfg.Agent.Name(), AgentEvents: []string{"message.channels", "message.im"}, EventsURL: eventsURL,
 		NoDatabase: cfg.Trace.Source != config.SourcePostgres, ArgumentsColumn: cfg.Trace.ArgumentsColumn,
 		Slack: slacksim.Options{

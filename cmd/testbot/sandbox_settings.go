@@ -64,9 +64,11 @@ func (c sandboxCmd) readSettings() (own ownSettings, err error) {
 		return own, fmt.Errorf("%s: %w", c.Settings, err)
 	}
 	host, _, _ := net.SplitHostPort(own.Trace.Listen)
+	slack := own.written.section("slack")
+	delete(slack, "users")
 	switch {
-	case len(own.written.section("slack")) > 0:
-		return own, fmt.Errorf("%s: the sandbox has its own Slack; remove the slack section", c.Settings)
+	case len(slack) > 0:
+		return own, fmt.Errorf("%s: the sandbox has its own Slack; remove the slack section, or all of it but users", c.Settings)
 	case own.written.section("agent")["user_id"].Value+own.written.section("navi")["user_id"].Value != "":
 		return own, fmt.Errorf("%s: the sandbox gives your agent a new id; remove agent.user_id", c.Settings)
 	case !slacksim.IsLoopback(host):

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -49,6 +50,14 @@ func (p *process) databaseVariables() []string {
 	return names
 }
 
+// peopleVariables names the variables of slack.users, once the settings are read.
+func (p *process) peopleVariables() []string {
+	if p.settings == nil {
+		return nil
+	}
+	return slices.Collect(maps.Values(p.settings.Slack.Users))
+}
+
 func (p *process) env(name string) string { return strings.TrimSpace(p.getenv(name)) }
 
 func (p *process) readSecrets() {
@@ -61,10 +70,14 @@ func (p *process) readSecrets() {
 	p.maskSecrets()
 }
 
-// secretsOf returns the secrets with a target's own database.
+// secretsOf returns the secrets with a target's own database, and its people's tokens.
 func (p *process) secretsOf(cfg config.Config) config.Secrets {
 	secrets := p.secrets
 	secrets.DatabaseURL = p.env(cfg.Trace.DatabaseURLEnv)
+	secrets.People = map[string]string{}
+	for name, variable := range cfg.Slack.Users {
+		secrets.People[name] = p.env(variable)
+	}
 	return secrets
 }
 
@@ -77,12 +90,15 @@ func (p *process) maskSecrets() {
 	for _, c := range p.credentials() {
 		values = append(values, secret.Value{Kind: c.kind, Text: p.env(c.variable)})
 	}
+	for _, name := range p.peopleVariables() {
+		values = append(values, secret.Value{Kind: secret.SlackToken, Text: p.env(name)})
+	}
 	*p.masker = *secret.New(values...)
 }
 
 // environmentWithoutSecrets is what a scenario's commands inherit.
 func (p *process) environmentWithoutSecrets() []string {
-	ours := p.databaseVariables()
+	ours := slices.Concat(p.databaseVariables(), p.peopleVariables())
 	for _, c := range p.credentials() {
 		ours = append(ours, c.variable)
 	}

@@ -24,6 +24,7 @@ func (l *loader) agentKeys(section string) map[string]setter {
 		section + ".rate_limit_text":     l.text(&a.RateLimitText),
 		section + ".approval_button":     l.text(&a.ApprovalButton),
 		section + ".finishes":            l.oneOf(&a.Finishes, agent.ByReaction, agent.ByReply),
+		section + ".answers_in":          l.oneOf(&a.AnswersIn, agent.InThread, agent.InChannel),
 		section + ".quiet":               l.duration(&a.Quiet, time.Millisecond),
 		section + ".placeholders":        l.placeholders,
 		section + ".error_texts":         l.texts(&a.ErrorTexts),

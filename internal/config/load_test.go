@@ -25,12 +25,13 @@ func TestLoadStoresEverySetting(t *testing.T) {
 	const text = `scenarios: /s.yaml
 state_dir: state
 keep_runs: 7
-slack: {test_channel: C1, allowed_users: [U1, <FILL>, W2], api_url: "http://127.0.0.1:1/api"}
-navi: {user_id: U9, handle: "@Bot", rate_limit_text: slow, approval_button: go, finishes: Reply, quiet: 2s,
+slack: {test_channel: C1, allowed_users: [U1, <FILL>, W2], api_url: "http://127.0.0.1:1/api", users: {Intern: INTERN_TOKEN}}
+navi: {user_id: U9, handle: "@Bot", rate_limit_text: slow, approval_button: go, finishes: Reply, answers_in: Channel, quiet: 2s,
   reactions: {success: ":TADA:"}, placeholders: "Wait*", error_texts: []}
 trace: {environment: 2024, sender_email: a@b.test, clean_statuses: a, running_statuses: [b], failed_statuses: [c], poll_interval: 0.5,
   source: OTLP, listen: ":4000", link: "https://t.test/x?id={trace_id}", arguments_column: args, database_url_env: DB}
-run: {timeout: 1m, pickup_timeout: 2, max_concurrency: 9, send_gap: 0, settle: 4S, grace: 5, approval_quiet: 6, poll_interval: 7, command_timeout: 8}
+run: {timeout: 1m, pickup_timeout: 2, max_concurrency: 9, send_gap: 0, settle: 4S, grace: 5, approval_quiet: 6, poll_interval: 7, command_timeout: 8,
+  silence: 9}
 judge: {provider: OpenAI, model: m, base_url: "http://127.0.0.1:2", timeout: 8, votes: 2, allow: Leaked_Markup, max_tokens: 0, response_format: none}
 commands: {Jira: [./jira, --site, 7]}
 vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
@@ -43,16 +44,16 @@ vars: {version: 1.10, todo: <FILL me>, empty: "", nothing: }
 	const s = time.Second
 	want := Config{
 		Path: path, Scenarios: "/s.yaml", StateDir: filepath.Join(filepath.Dir(path), "state"), KeepRuns: 7,
-		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, nil, "http://127.0.0.1:1/api/"},
+		Slack: Slack{"C1", "C1", []string{"U1", "W2"}, map[string]string{"intern": "INTERN_TOKEN"}, "http://127.0.0.1:1/api/"},
 		Agent: agent.Profile{
-			UserID: "U9", Handle: "Bot", RateLimitText: "slow", ApprovalButton: "go", Finishes: "reply", Quiet: 2 * s,
+			UserID: "U9", Handle: "Bot", RateLimitText: "slow", ApprovalButton: "go", Finishes: "reply", AnswersIn: "channel", Quiet: 2 * s,
 			Reactions: agent.Reactions{Success: "tada"}.OrDefault(), Placeholders: []string{"Wait*"},
 		},
 		Trace: Trace{
 			Environment: "2024", SenderEmail: "a@b.test", PollInterval: s / 2,
 			Source: "otlp", Listen: ":4000", Link: "https://t.test/x?id={trace_id}", ArgumentsColumn: "args", DatabaseURLEnv: "DB",
 		},
-		Run:      Run{60 * s, 2 * s, 9, 0, 4 * s, 5 * s, 6 * s, 7 * s, 15 * time.Second, 8 * s},
+		Run:      Run{60 * s, 2 * s, 9, 0, 4 * s, 5 * s, 6 * s, 7 * s, 9 * s, 8 * s},
 		Judge:    Judge{"openai", "m", "http://127.0.0.1:2", 8 * s, 2, []string{"leaked_markup"}, 0, "none"},
 		Commands: map[string][]string{"jira": {"./jira", "--site", "7"}},
 		Vars:     map[string]string{"version": "1.10"},
@@ -81,6 +82,10 @@ func TestLoadRefuses(t *testing.T) {
 		"slack:\n  report_channel: #general\n":                ":2: slack.report_channel is not a channel or user id",
 		"slack: {allowed_users: [ann]}":                       "Copy member ID",
 		"slack: {api_url: localhost}":                         "starts with https://",
+		"slack: {users: {intern: xoxp-hunter2}}":              "slack.users.intern is not the name of the variable",
+		"slack: {users: {'the intern': TOKEN}}":               "needs another name",
+		"slack: {users: [intern]}":                            "slack.users must hold `key: value` lines",
+		"agent: {answers_in: dm}":                             "must be thread or channel",
 		"slack: C1":                                           "must hold `key: value` lines",
 		"run: {timeout: 0}":                                   "duration from 1ms",
 		"run: {send_gap: -1}":                                 "duration from 0s",

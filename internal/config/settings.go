@@ -50,6 +50,7 @@ func (l *loader) table() map[string]setter {
 		"slack.test_channel":   optional(&c.Slack.TestChannel, l.shaped(&c.Slack.TestChannel, channelID, "a channel id; "+findChannel)),
 		"slack.report_channel": optional(&c.Slack.ReportChannel, l.shaped(&c.Slack.ReportChannel, eitherID, "a channel or user id; "+findChannel)),
 		"slack.allowed_users":  l.users(&c.Slack.AllowedUsers),
+		"slack.users":          l.people,
 		"slack.api_url":        l.address(&c.Slack.APIURL),
 
 		"trace":                  section,
@@ -75,6 +76,7 @@ func (l *loader) table() map[string]setter {
 		"run.settle":          l.duration(&c.Run.Settle, 0),
 		"run.grace":           l.duration(&c.Run.Grace, time.Millisecond),
 		"run.approval_quiet":  l.duration(&c.Run.ApprovalQuiet, time.Millisecond),
+		"run.silence":         l.duration(&c.Run.Silence, time.Millisecond),
 		"run.command_timeout": l.duration(&c.Run.CommandTimeout, time.Millisecond),
 		"run.poll_interval":   l.duration(&c.Run.PollInterval, time.Millisecond),
 

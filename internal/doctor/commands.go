@@ -20,7 +20,7 @@ func MissingPrograms(cfg config.Config, plan scenario.Plan) error {
 func checkCommands(cfg config.Config, plan scenario.Plan) (checks []Check) {
 	users := map[string][]string{}
 	for _, step := range plan.Steps {
-		for _, argv := range [][]string{step.Scenario.Verify, step.Scenario.Teardown} {
+		for _, argv := range [][]string{step.Scenario.Setup, step.Scenario.Verify, step.Scenario.Teardown} {
 			if len(argv) > 0 && step.Skip == "" {
 				users[argv[0]] = slices.Compact(append(users[argv[0]], step.Scenario.ID))
 			}

@@ -107,7 +107,7 @@ func TestPreflightOfAGoodSetUpOnlyReads(t *testing.T) {
 		t.Fatalf("bot %s, error %v", r.BotID, err)
 	}
 	want := record.Setup{
-		Environment: "dev", Judge: s.Config.Judge.Model, Workspace: strings.TrimSuffix(s.slack.URL(), "api/"),
+		Environment: "dev", Sandbox: true, Judge: s.Config.Judge.Model, Workspace: strings.TrimSuffix(s.slack.URL(), "api/"),
 		Channel: s.smokes, AgentID: s.navi, AgentHandle: "Navi", TesterID: s.tess,
 	}
 	if want.AgentBotID = r.Setup.AgentBotID; !strings.HasPrefix(want.AgentBotID, "B") {

@@ -37,7 +37,10 @@ func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, tra
 	scenarios, plan := checkScenarios(ctx, cfg)
 	files := slices.Concat(checkSettings(cfg), scenarios, checkState(cfg))
 	wg.Wait()
-	return Report{Checks: slices.Concat(files, seen.checks(), app, seen.checkServeScopes(), seen.checkDM(plan), seen.checkUnmentioned(plan), source, model)}
+	speakers, signOut := seen.signInSpeakers(ctx, plan)
+	defer signOut()
+	slack := slices.Concat(seen.checks(), app, seen.checkServeScopes(), seen.checkSpeakers(speakers), seen.checkUnmentioned(plan))
+	return Report{Checks: slices.Concat(files, slack, source, model)}
 }
 
 // ExamineWithout is Examine when the settings are refused. It calls neither

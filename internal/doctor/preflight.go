@@ -31,7 +31,7 @@ type Target struct {
 	Plan scenario.Plan
 }
 
-// Preflight checks every prerequisite of a run, those of Missing included. It opens the DM if the plan needs it.
+// Preflight checks every prerequisite of a run, those of Missing included. It opens the DMs that the plan needs.
 func Preflight(ctx context.Context, t Target) Report {
 	var (
 		seen          *workspace
@@ -43,8 +43,13 @@ func Preflight(ctx context.Context, t Target) Report {
 	wg.Go(func() { model = checkModel(ctx, t) })
 	wg.Wait()
 
-	checks := slices.Concat(seen.checks(), seen.checkDM(t.Plan), traces, model)
-	return seen.openDM(ctx, Report{Checks: checks, BotID: seen.bot.UserID, Setup: seen.setup()})
+	speakers, signOut := seen.signInSpeakers(ctx, t.Plan)
+	defer signOut()
+	report := Report{Checks: slices.Concat(seen.checks(), seen.checkSpeakers(speakers), traces, model), BotID: seen.bot.UserID, Setup: seen.setup()}
+	if report.Err() == nil {
+		seen.addSpeakers(ctx, &report, speakers)
+	}
+	return report
 }
 
 func (w *workspace) setup() record.Setup {
@@ -54,12 +59,13 @@ func (w *workspace) setup() record.Setup {
 		Judge:       cfg.Judge.Name(),
 		Workspace:   w.bot.Workspace,
 		Channel:     cfg.Slack.TestChannel,
-		AgentID:     w.navi.ID,
-		AgentBotID:  w.navi.BotID,
+		AgentID:     w.agent.ID,
+		AgentBotID:  w.agent.BotID,
 		AgentHandle: strings.TrimPrefix(strings.TrimSpace(cfg.Agent.Handle), "@"),
 		TesterID:    w.tester.UserID,
 		ByReply:     cfg.Agent.FinishesByReply(),
 		Untraced:    cfg.Trace.Source == config.SourceNone,
+		Sandbox:     w.inSandbox(),
 		TraceLink:   cfg.Trace.Link,
 	}
 }

@@ -13,6 +13,8 @@ const (
 	userToken = "SLACK_USER_TOKEN"
 	appToken  = "SLACK_APP_TOKEN"
 
+	userPrefix = "xoxp-"
+
 	botSource  = "the Bot User OAuth Token (xoxb-) on the app's OAuth & Permissions page"
 	userSource = "the User OAuth Token (xoxp-) on the app's OAuth & Permissions page, once the test user has installed the app"
 	appSource  = "an App-Level Token (xapp-) with the scope connections:write, from the app's Basic Information page"
@@ -46,7 +48,7 @@ func botVariable(s config.Secrets) variable {
 }
 
 func userVariable(s config.Secrets) variable {
-	return variable{userToken, s.UserToken, "xoxp-", userSource}
+	return variable{userToken, s.UserToken, userPrefix, userSource}
 }
 
 func appVariable(s config.Secrets, socket bool) variable {

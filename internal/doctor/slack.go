@@ -25,13 +25,13 @@ func (w *workspace) checks() []Check {
 	if w.testerCheck.Status == OK {
 		checks = append(checks, w.checkWorkspace())
 	}
-	navi := w.checkAgent()
-	checks = append(checks, navi)
+	found := w.checkAgent()
+	checks = append(checks, found)
 	if id := w.target.Config.Slack.TestChannel; id != "" { // else the settings are at fault
 		checks = append(checks, w.checkChannel("test channel", "slack.test_channel", id, w.test, w.testErr))
 	}
 	if w.testErr == nil {
-		checks = append(checks, w.checkMembers(navi.Status != Fail)...)
+		checks = append(checks, w.checkMembers(found.Status != Fail)...)
 	}
 	if w.reportsElsewhere() {
 		checks = append(checks, w.checkReportChannel())
@@ -94,26 +94,26 @@ func (w *workspace) checkWorkspace() Check {
 }
 
 func (w *workspace) checkAgent() Check {
-	navi, settings := who(w.navi.Name, w.navi.ID), w.target.Config.Agent
+	found, settings := who(w.agent.Name, w.agent.ID), w.target.Config.Agent
 	name := settings.Name()
 	remedy := "set agent.user_id to the id of " + name + "'s bot user"
 	switch {
-	case errors.Is(w.naviErr, slackchat.ErrHandle):
-		return fail(name, strings.TrimSuffix(w.naviErr.Error(), ": "+slackchat.ErrHandle.Error()), slackchat.ErrHandle.Error())
-	case w.naviErr != nil && settings.UserID != "":
-		return slackFailure(name, "agent.user_id "+settings.UserID, w.naviErr)
-	case w.naviErr != nil:
-		return slackFailure(name, "agent.handle "+settings.Handle, w.naviErr)
-	case w.navi.ID == w.bot.UserID:
-		return fail(name, navi+" is the user of "+botToken, "give navi-smoke a Slack app of its own, and "+remedy)
-	case w.navi.ID == w.tester.UserID:
-		return fail(name, navi+" is the test user", remedy)
-	case w.navi.Deleted:
-		return fail(name, navi+" is deactivated", "reinstall "+name+"'s app, or "+remedy)
-	case !w.navi.IsBot:
-		return warn(name, navi+" is a person's account", "unless "+name+" runs as that person, "+remedy)
+	case errors.Is(w.agentErr, slackchat.ErrHandle):
+		return fail(name, strings.TrimSuffix(w.agentErr.Error(), ": "+slackchat.ErrHandle.Error()), slackchat.ErrHandle.Error())
+	case w.agentErr != nil && settings.UserID != "":
+		return slackFailure(name, "agent.user_id "+settings.UserID, w.agentErr)
+	case w.agentErr != nil:
+		return slackFailure(name, "agent.handle "+settings.Handle, w.agentErr)
+	case w.agent.ID == w.bot.UserID:
+		return fail(name, found+" is the user of "+botToken, "give navi-smoke a Slack app of its own, and "+remedy)
+	case w.agent.ID == w.tester.UserID:
+		return fail(name, found+" is the test user", remedy)
+	case w.agent.Deleted:
+		return fail(name, found+" is deactivated", "reinstall "+name+"'s app, or "+remedy)
+	case !w.agent.IsBot:
+		return warn(name, found+" is a person's account", "unless "+name+" runs as that person, "+remedy)
 	}
-	return pass(name, "%s", navi)
+	return pass(name, "%s", found)
 }
 
 // checkChannel checks that a channel is open, and that the bot is in it.
@@ -132,7 +132,7 @@ func (w *workspace) checkChannel(name, setting, id string, channel slackchat.Cha
 	return pass(name, "the bot is in %s", where)
 }
 
-func (w *workspace) checkMembers(naviKnown bool) []Check {
+func (w *workspace) checkMembers(agentKnown bool) []Check {
 	if w.membersErr != nil {
 		return []Check{slackFailure("test channel members", "#"+w.test.Name, w.membersErr)}
 	}
@@ -140,8 +140,8 @@ func (w *workspace) checkMembers(naviKnown bool) []Check {
 	if w.testerCheck.Status == OK && w.tester.TeamID == w.bot.TeamID {
 		checks = append(checks, w.checkMember("test user in channel", w.tester.Name, w.tester.UserID))
 	}
-	if naviKnown {
-		checks = append(checks, w.checkMember(w.target.Config.Agent.Name()+" in channel", w.navi.Name, w.navi.ID))
+	if agentKnown {
+		checks = append(checks, w.checkMember(w.target.Config.Agent.Name()+" in channel", w.agent.Name, w.agent.ID))
 	}
 	return checks
 }

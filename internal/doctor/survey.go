@@ -19,11 +19,11 @@ type workspace struct {
 	bot, tester           slackchat.Identity
 	botCheck, testerCheck Check
 
-	navi, reportUser slackchat.User
-	test, report     slackchat.Channel
-	members          []string
+	agent, reportUser slackchat.User
+	test, report      slackchat.Channel
+	members           []string
 
-	naviErr, testErr, reportErr, membersErr error
+	agentErr, testErr, reportErr, membersErr error
 }
 
 // survey reads the workspace in two rounds of concurrent calls.
@@ -38,7 +38,7 @@ func survey(ctx context.Context, t Target) *workspace {
 	}
 
 	slack := t.Config.Slack
-	wg.Go(func() { w.navi, w.naviErr = findAgent(ctx, t.Bot, t.Config.Agent) })
+	wg.Go(func() { w.agent, w.agentErr = findAgent(ctx, t.Bot, t.Config.Agent) })
 	wg.Go(func() { w.test, w.testErr = t.Bot.Channel(ctx, slack.TestChannel) })
 	wg.Go(func() { w.members, w.membersErr = t.Bot.Members(ctx, slack.TestChannel) })
 	switch {
@@ -56,6 +56,12 @@ func (w *workspace) reportsElsewhere() bool {
 	return slack.ReportChannel != "" && slack.ReportChannel != slack.TestChannel
 }
 
+func (w *workspace) inSandbox() bool { return w.bot.TeamID == "T0SANDBOX" }
+
+func (w *workspace) knowsMembers() bool {
+	return w.botCheck.Status == OK && w.testErr == nil && w.membersErr == nil
+}
+
 func isUserID(id string) bool { return strings.HasPrefix(id, "U") || strings.HasPrefix(id, "W") }
 
 // identify checks that a token works and is of its variable's kind.
@@ -71,17 +77,17 @@ func identify(ctx context.Context, client *slackchat.Client, v variable) (slackc
 		return slackchat.Identity{}, fail(v.name, "belongs to no user", "set it to "+v.source)
 	case v.name == botToken && id.BotID == "":
 		return slackchat.Identity{}, fail(v.name, "is a person's token", "set it to "+v.source)
-	case v.name == userToken && id.BotID != "":
+	case v.prefix == userPrefix && id.BotID != "":
 		return slackchat.Identity{}, fail(v.name, "is a bot's token", "set it to "+v.source)
 	}
 	return id, pass(v.name, "%s in %s", who(id.Name, id.UserID), id.Workspace)
 }
 
-func findAgent(ctx context.Context, bot *slackchat.Client, navi agent.Profile) (slackchat.User, error) {
-	if navi.UserID != "" {
-		return bot.User(ctx, navi.UserID)
+func findAgent(ctx context.Context, bot *slackchat.Client, profile agent.Profile) (slackchat.User, error) {
+	if profile.UserID != "" {
+		return bot.User(ctx, profile.UserID)
 	}
-	return bot.FindBot(ctx, navi.Handle)
+	return bot.FindBot(ctx, profile.Handle)
 }
 
 func who(name, id string) string { return fmt.Sprintf("@%s (%s)", name, id) }

@@ -29,8 +29,10 @@ type Options struct {
 	Postgres *postgres.Server
 	// Manifest declares the bot's app, which gets exactly those scopes and events.
 	Manifest []byte
-	// DMs adds to the bot's app what it needs to follow the test user's DM with the agent.
+	// DMs adds to the bot's app what it needs to follow a person's DM with the agent, and to send files as them.
 	DMs bool
+	// People has, for each further person's name, the variable that holds their token in [Sandbox.Env].
+	People map[string]string
 	// NoAgent leaves the agent's app for another program to connect to.
 	NoAgent bool
 	// AgentEvents are the agent's subscriptions beyond app_mention, such as message.im.
@@ -53,6 +55,7 @@ type Sandbox struct {
 	Navi            *navi.Navi
 	Bot, Agent      slacksim.Installation
 	Channel, Tester string
+	People          map[string]Person
 	Postgres        *postgres.Server
 	// DatabaseURL is a role that can only read. AgentDatabaseURL may write. Both are empty under NoDatabase.
 	DatabaseURL, AgentDatabaseURL string
@@ -119,7 +122,7 @@ func (s *Sandbox) startSlack(options Options) (err error) {
 	s.Tester = s.Slack.AddUser("tester")
 	app.Installer = s.Tester
 	if options.DMs {
-		app.UserScopes = append(app.UserScopes, "im:write", "im:history", "reactions:read")
+		app.UserScopes = append(app.UserScopes, "im:write", "im:history", "reactions:read", "files:read", "files:write")
 		app.UserEvents = append(app.UserEvents, "message.im", "reaction_added", "reaction_removed")
 	}
 	s.Bot = s.Slack.Install(app)
@@ -131,6 +134,7 @@ func (s *Sandbox) startSlack(options Options) (err error) {
 		EventsURL: options.EventsURL,
 	})
 	s.Channel = s.Slack.AddChannel("navi-testing", s.Tester, s.Bot.BotUserID, s.Agent.BotUserID)
+	s.addPeople(options.People)
 	return nil
 }
 
@@ -177,18 +181,20 @@ func (s *Sandbox) Close() (err error) {
 
 // Env is the bot's environment.
 func (s *Sandbox) Env() map[string]string {
-	return withoutEmpty(map[string]string{
+	env := map[string]string{
 		"SLACK_BOT_TOKEN": s.Bot.BotToken, "SLACK_APP_TOKEN": s.Bot.AppToken, "SLACK_USER_TOKEN": s.Bot.UserToken,
 		"NAVI_DATABASE_URL": s.DatabaseURL,
-	})
+	}
+	for _, person := range s.People {
+		env[person.Variable] = person.Token
+	}
+	return withoutEmpty(env)
 }
 
 // AgentEnv is the environment for an agent that takes the stand-in's place.
 func (s *Sandbox) AgentEnv() map[string]string {
-	env := map[string]string{
-		"SLACK_API_URL": s.Slack.URL(), "SLACK_BOT_TOKEN": s.Agent.BotToken, "DATABASE_URL": s.AgentDatabaseURL,
-		"SMOKE_TEST_USER_ID": s.Tester,
-	}
+	env := s.peopleEnv()
+	env["SLACK_API_URL"], env["SLACK_BOT_TOKEN"], env["DATABASE_URL"] = s.Slack.URL(), s.Agent.BotToken, s.AgentDatabaseURL
 	if s.byHTTP {
 		env["SLACK_SIGNING_SECRET"] = s.Agent.SigningSecret
 	} else {
