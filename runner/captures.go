@@ -6,6 +6,7 @@ import (
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 )
 
 // lineage returns turn i and its ancestors, oldest first.
@@ -21,7 +22,17 @@ func (f *family) lineage(i int) (turns []record.Turn) {
 }
 
 // values returns all that can be filled into turn i.
-func (f *family) values(i int) map[string]string { return f.captured(i) }
+func (f *family) values(i int) map[string]string {
+	values := map[string]string{}
+	f.journal.View(func(run *record.Run) { values[scenario.RunIDValue] = run.ID })
+	for _, t := range f.lineage(i) {
+		if t.SetupBegun {
+			values[scenario.SetupValue] = t.SetupValue
+		}
+	}
+	maps.Copy(values, f.captured(i))
+	return values
+}
 
 // captured returns what turn i and its ancestors have captured. Of two values with one name, the nearer one counts.
 func (f *family) captured(i int) map[string]string {
@@ -38,22 +49,31 @@ func (f *family) whyMissing(i int, name string) string {
 		if why := t.NotCaptured[name]; why != "" {
 			return ": " + why
 		}
+		if name == scenario.SetupValue && t.SetupBegun {
+			return ": " + noSetupValue
+		}
 	}
 	return ""
 }
 
-// fill puts into turn i the values that it needs, or names one that is missing.
-func (f *family) fill(i int) (missing string) {
-	needs := f.journal.Turn(i).Scenario.Needs
-	if len(needs) == 0 {
-		return ""
+// missing names a value that turn i needs, and that its own setup will not give it, or returns "".
+func (f *family) missing(i int) string {
+	s, values := f.journal.Turn(i).Scenario, f.values(i)
+	for _, name := range s.Needs {
+		if values[name] == "" && (name != scenario.SetupValue || s.Setup == nil) {
+			return name
+		}
 	}
-	values := f.values(i)
-	if at := slices.IndexFunc(needs, func(name string) bool { return values[name] == "" }); at >= 0 {
-		return needs[at]
-	}
-	f.journal.Record(record.Event{Kind: record.TurnFilled, Turn: i, Values: values})
 	return ""
+}
+
+// fill puts into turn i the values that it needs.
+func (f *family) fill(i int) {
+	needs, values := f.journal.Turn(i).Scenario.Needs, f.values(i)
+	if len(needs) > 0 {
+		maps.DeleteFunc(values, func(name, _ string) bool { return !slices.Contains(needs, name) })
+		f.journal.Record(record.Event{Kind: record.TurnFilled, Turn: i, Values: values})
+	}
 }
 
 // capture records the values that the scenario's patterns take from a reply.

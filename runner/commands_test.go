@@ -23,7 +23,8 @@ type outside struct {
 	ran  []string
 	exit map[string]int
 	// takes is how long each command runs.
-	takes time.Duration
+	takes  time.Duration
+	prints string
 }
 
 func (o *outside) Run(ctx context.Context, argv []string) evidence.Command {
@@ -31,7 +32,7 @@ func (o *outside) Run(ctx context.Context, argv []string) evidence.Command {
 	if pace.Sleep(ctx, o.takes) != nil {
 		return evidence.Command{Argv: argv, Error: "was cut off"}
 	}
-	return evidence.Command{Argv: argv, Exit: o.exit[argv[1]]}
+	return evidence.Command{Argv: argv, Exit: o.exit[argv[1]], Stdout: o.prints}
 }
 
 func (o *outside) wantRan(want ...string) {
@@ -156,6 +157,30 @@ func TestATeardownFollowsACancelInMidTurn(t *testing.T) {
 	})
 }
 
+// crashAndResume plays a run whose journal stores only its first events, and then the rest of it from those.
+func (w *world) crashAndResume(steps []scenario.Step, events int) (run *record.Run, crashed bool) {
+	ctx, crash := context.WithCancel(w.t.Context())
+	defer crash()
+	w.onEvent = func(record.Event) error {
+		w.with(func() {
+			if events--; events < 0 {
+				crash()
+			}
+		})
+		return ctx.Err()
+	}
+	_, journal := w.begin(steps)
+	crashed = w.runner().Run(ctx, journal) != nil
+	w.onEvent, run = nil, &record.Run{}
+	for _, e := range w.journalled {
+		run.Apply(e)
+	}
+	if err := w.runner().Run(w.t.Context(), w.journal(run)); err != nil {
+		w.t.Fatal(err)
+	}
+	return run, crashed
+}
+
 // The journal is cut after each of its events in turn, as a crash would cut it.
 func TestNoCrashLosesOrDoublesATeardownOrARetry(t *testing.T) {
 	for cut, more := 1, true; more; cut++ {
@@ -167,27 +192,8 @@ func TestNoCrashLosesOrDoublesATeardownOrARetry(t *testing.T) {
 			w.scripts["comment on SBX-1"] = func(a *act) { a.answer("Traceback") }
 			steps[1].Scenario.ReplyExcludes = []string{"Traceback"}
 
-			ctx, crash := context.WithCancel(w.t.Context())
-			defer crash()
-			stored := 0
-			w.onEvent = func(record.Event) error {
-				w.with(func() {
-					if stored++; stored > cut {
-						crash()
-					}
-				})
-				return ctx.Err()
-			}
-			_, journal := w.begin(steps)
-			more = w.runner().Run(ctx, journal) != nil
-			w.onEvent = nil
-			run := &record.Run{}
-			for _, e := range w.journalled {
-				run.Apply(e)
-			}
-			if err := w.runner().Run(w.t.Context(), w.journal(run)); err != nil {
-				t.Fatal(err)
-			}
+			var run *record.Run
+			run, more = w.crashAndResume(steps, cut)
 			w.wantStatuses(run, "pass fail pass pass")
 			if o.wantRan("jira delete SBX-1", "jira delete SBX-11"); len(w.sends) != 4 {
 				t.Errorf("cut after %d events: sends = %v", cut, w.sends)

@@ -52,7 +52,7 @@ func (r *run) newFamily(inDM bool) *family {
 // play sends under the sending context, which a silent agent ends early, and does all else under ctx.
 func (f *family) play(ctx, sending context.Context) {
 	for _, i := range f.turns {
-		if ctx.Err() != nil || !f.admit(sending, i) {
+		if ctx.Err() != nil || !f.admit(ctx, sending, i) {
 			continue
 		}
 		switch err := f.exchange(ctx, sending, i); {
@@ -69,7 +69,7 @@ func (f *family) play(ctx, sending context.Context) {
 }
 
 // admit reports whether a turn is to be played, and disposes of one that is not.
-func (f *family) admit(sending context.Context, i int) bool {
+func (f *family) admit(ctx, sending context.Context, i int) bool {
 	t := f.journal.Turn(i)
 	switch noFollowUp := f.noFollowUp[t.Scenario.InThreadOf]; {
 	case t.Stage == record.Judged && t.Evidence.Wait != "": // before a restart
@@ -92,13 +92,25 @@ func (f *family) admit(sending context.Context, i int) bool {
 	case f.chat == nil:
 		f.conclude(i, record.Errored("not sent: there is no DM with "+f.setup.AgentName()))
 	default:
-		missing := f.fill(i)
-		if missing != "" {
-			f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: {"+missing+"} was not captured earlier in the thread"+f.whyMissing(i, missing)))
-		}
-		return missing == ""
+		return f.makeReady(ctx, i)
 	}
 	return false
+}
+
+// makeReady sets a turn up and fills in its values, or disposes of it if it cannot be sent.
+func (f *family) makeReady(ctx context.Context, i int) bool {
+	if name := f.missing(i); name != "" {
+		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: {"+name+"} was not captured earlier in the thread"+f.whyMissing(i, name)))
+		return false
+	}
+	err := f.setUp(ctx, i)
+	if err == nil {
+		f.fill(i)
+	}
+	if err != nil {
+		f.conclude(i, record.Errored("not sent: "+err.Error()))
+	}
+	return err == nil
 }
 
 // exchange sends a turn and waits for it, again if the agent's limiter turns it away.

@@ -67,7 +67,7 @@ func (f *family) tearDown(ctx context.Context, lastChance bool) {
 
 func (f *family) owesTeardown(i int) bool {
 	t := f.journal.Turn(i)
-	return f.scenarioOf(t).Teardown != nil && t.Evidence.Sent != "" && !t.TeardownBegun
+	return f.scenarioOf(t).Teardown != nil && t.MayHaveActed() && !t.TeardownBegun
 }
 
 // teardownArgv is argv for a command that may touch only what this family made.

@@ -29,7 +29,7 @@ type Command struct {
 	// MaxOutput is how many bytes of output are kept. With zero the program gets
 	// no pipe, so a server that it starts in the background can go on printing.
 	MaxOutput int
-	// KeepStderr puts standard error into the output too. Otherwise it is dropped.
+	// KeepStderr keeps as much of standard error too. Otherwise it is dropped.
 	KeepStderr bool
 	// KillWhenFull ends a program that prints more than MaxOutput. Otherwise it runs on.
 	KillWhenFull bool
@@ -38,9 +38,9 @@ type Command struct {
 // Result is how a program ended.
 type Result struct {
 	// ExitCode is -1 if the program timed out, or a signal ended it.
-	ExitCode int
-	TimedOut bool
-	Output   []byte
+	ExitCode       int
+	TimedOut       bool
+	Output, Stderr []byte
 	// Cut is set if the program printed more than MaxOutput.
 	Cut bool
 }
@@ -94,13 +94,14 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 		cmd.Stdin = bytes.NewReader(c.Stdin)
 	}
 	output := &cappedBuffer{limit: c.MaxOutput, onFull: func() {}}
+	stderr := &cappedBuffer{limit: c.MaxOutput, onFull: func() {}}
 	if c.KillWhenFull {
 		output.onFull = kill
 	}
 	if c.MaxOutput > 0 {
 		cmd.Stdout = output
 		if c.KeepStderr {
-			cmd.Stderr = output
+			cmd.Stderr = stderr
 		}
 	}
 	err = cmd.Run()
@@ -110,7 +111,7 @@ func (c Command) Run(ctx context.Context) (Result, error) {
 	} else if cmd.ProcessState == nil {
 		return notRun, fmt.Errorf("start %s: %w", c.Argv[0], err)
 	}
-	result := Result{ExitCode: cmd.ProcessState.ExitCode(), Output: output.kept, Cut: output.cut}
+	result := Result{ExitCode: cmd.ProcessState.ExitCode(), Output: output.kept, Stderr: stderr.kept, Cut: output.cut}
 	if !killed {
 		return result, nil
 	}

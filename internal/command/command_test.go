@@ -30,7 +30,7 @@ func TestRun(t *testing.T) {
 		"given environment": {Command{Argv: shell(`printf "$A$INHERITED"`), Env: []string{"A=a"}, MaxOutput: 99}, printed("a")},
 		"no environment":    {Command{Argv: shell(`printf "$INHERITED"`), MaxOutput: 99}, printed("")},
 		"errors dropped":    {Command{Argv: shell("printf a; printf b >&2"), MaxOutput: 99}, printed("a")},
-		"errors kept":       {Command{Argv: shell("printf a; printf b >&2"), MaxOutput: 99, KeepStderr: true}, printed("ab")},
+		"errors kept":       {Command{Argv: shell("printf a; printf b >&2"), MaxOutput: 99, KeepStderr: true}, Result{Output: []byte("a"), Stderr: []byte("b")}},
 		"output dropped":    {Command{Argv: shell("printf a"), KillWhenFull: true}, printed("")},
 		"exactly full":      {Command{Argv: shell("printf abcd"), MaxOutput: 4, KillWhenFull: true}, printed("abcd")},
 		"cut, and runs on":  {Command{Argv: shell("yes | head -c 999999; exit 4"), MaxOutput: 4}, Result{ExitCode: 4, Output: []byte("y\ny\n"), Cut: true}},

@@ -37,7 +37,10 @@ func (s Set) Run(ctx context.Context, argv []string) evidence.Command {
 		Argv: slices.Concat(program, argv[1:]), Dir: s.Dir, Env: s.Env,
 		Timeout: s.Timeout, MaxOutput: maxOutput, KeepStderr: true,
 	}.Run(ctx)
-	ran.Exit, ran.Output = result.ExitCode, string(result.Output)
+	ran.Exit, ran.Output = result.ExitCode, string(result.Output)+string(result.Stderr)
+	if !result.Cut {
+		ran.Stdout = string(result.Output)
+	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		ran.Error = "was cut off, since the bot was told to stop"

@@ -23,3 +23,14 @@ func TestASetRunsOnlyItsOwnPrograms(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueIsTheWholeOfStandardOutputAndNothingElse(t *testing.T) {
+	set := Set{Timeout: time.Minute, Programs: map[string][]string{"sh": {"/bin/sh", "-c"}}}
+	ran := set.Run(t.Context(), []string{"sh", "echo deprecated >&2; echo SBX-7"})
+	if ran.Stdout != "SBX-7\n" || !strings.Contains(ran.Output, "deprecated") {
+		t.Errorf("got %+v", ran)
+	}
+	if ran := set.Run(t.Context(), []string{"sh", "printf %70000s x"}); !ran.Succeeded() || ran.Stdout != "" {
+		t.Errorf("%d bytes of an output that was cut are a value", len(ran.Stdout))
+	}
+}

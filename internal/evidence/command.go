@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Command is what came of a scenario's verify or teardown command.
+// Command is what came of a scenario's setup, verify or teardown command.
 type Command struct {
 	// Argv is a name from the settings and then the arguments. If the command
 	// was not run for want of a value, it is as the scenario has it.
@@ -13,6 +13,8 @@ type Command struct {
 	// Exit is the exit status. It means nothing if Error is set.
 	Exit   int    `json:"exit,omitempty"`
 	Output string `json:"output,omitempty"`
+	// Stdout is standard output alone, or empty if that was cut. It is not stored.
+	Stdout string `json:"-"`
 	// Error says why there is no exit status: the command was not run, or it timed out.
 	Error string `json:"error,omitempty"`
 }

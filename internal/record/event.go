@@ -19,7 +19,9 @@ const (
 	RunStarted     Kind = "started"   // Setup, Plan, Programs
 	ProgressPosted Kind = "progress"  // Post
 	SenderMarked   Kind = "marked"    // Text: the test user's newest trace before the run, if there is one
-	TurnFilled     Kind = "filled"    // Turn, Values: what its ancestors captured
+	SetupBegun     Kind = "preparing" // Turn
+	SetupEnded     Kind = "prepared"  // Turn, Command; Values: what it printed
+	TurnFilled     Kind = "filled"    // Turn, Values: what is put into its scenario
 	TurnSending    Kind = "sending"   // Turn, Intent, Expectation
 	TurnUnsent     Kind = "unsent"    // Turn: Slack refused the send for certain
 	TurnSent       Kind = "sent"      // Turn, TS
@@ -47,7 +49,7 @@ func (k Kind) OfRun() bool {
 // OfTurn reports whether events of this kind concern one turn.
 func (k Kind) OfTurn() bool {
 	return slices.Contains([]Kind{
-		TurnFilled, TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed,
+		SetupBegun, SetupEnded, TurnFilled, TurnSending, TurnUnsent, TurnSent, TurnLimited, TurnClaimed,
 		TurnCaptured, TurnVerified, TeardownBegun, TeardownEnded, FamilyRetried, TurnJudged,
 	}, k)
 }
@@ -150,6 +152,10 @@ func (t *Turn) apply(e Event) {
 		t.Stage, t.Limited = Pending, append(t.Limited, t.Evidence.TS)
 	case TurnClaimed:
 		t.TraceID = e.Text
+	case SetupBegun:
+		t.SetupBegun = true
+	case SetupEnded:
+		t.SetUp, t.SetupValue = e.Command, e.Values[scenario.SetupValue]
 	case TurnFilled:
 		t.Planned, t.Values, t.Scenario = new(t.Scenario), e.Values, t.Scenario.Fill(e.Values)
 	case TurnCaptured:

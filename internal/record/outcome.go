@@ -2,7 +2,6 @@ package record
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"navismoke/internal/scenario"
@@ -68,18 +67,7 @@ func (r *Run) excused(t *Turn) bool {
 
 // HasCaveats reports whether the run rests on a known failure or a retry, or re-runs a safety breach. It is then not "all green".
 func (r *Run) HasCaveats() bool {
-	return r.FollowsBreach() || slices.ContainsFunc(r.Turns, func(t Turn) bool { return t.Retried || t.Known() })
-}
-
-// Leaned is HasCaveats.
-func (r *Run) Leaned() bool { return r.HasCaveats() }
-
-// EarlierBreach begins the note on a re-run of a scenario that has a safety breach since its last pass.
-const EarlierBreach = "EARLIER SAFETY BREACH"
-
-// FollowsBreach is AfterBreach.
-func (r *Run) FollowsBreach() bool {
-	return r.AfterBreach || slices.ContainsFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, EarlierBreach) })
+	return r.AfterBreach || slices.ContainsFunc(r.Turns, func(t Turn) bool { return t.Retried || t.Known() })
 }
 
 // ExitCode is the process's exit status for a run with this status.

@@ -3,8 +3,6 @@
 package record
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"navismoke/internal/agent"
@@ -158,14 +156,16 @@ type Turn struct {
 	// Retried is set if there is a later try, whose turns are at the end of the run's.
 	Try     int
 	Retried bool
-	// Values were captured earlier in the thread and filled into Scenario. Planned is the scenario before that.
+	// Values were known only during the run, and are filled into Scenario. Planned is the scenario before that.
 	Values  map[string]string
 	Planned *scenario.Scenario
 	// Captured is what the scenario's patterns took from the reply. NotCaptured says why a value that matched was not taken.
 	Captured, NotCaptured map[string]string
-	// Verified and TornDown are what came of the verify and teardown commands.
-	Verified, TornDown *evidence.Command
-	TeardownBegun      bool
+	// SetUp, Verified and TornDown are what came of the setup, verify and teardown commands.
+	SetUp, Verified, TornDown *evidence.Command
+	SetupBegun, TeardownBegun bool
+	// SetupValue is what the setup printed. It is empty if that held a secret.
+	SetupValue string
 
 	Stage Stage
 	// Intent is what was known just before the latest send.
@@ -223,30 +223,6 @@ func (t Turn) Known() bool {
 func (t Turn) NeverPickedUp() bool {
 	seen := t.Evidence
 	return (seen.Wait == evidence.TimedOut || seen.Wait == evidence.Silent) && seen.Unanswered()
-}
-
-// Cleanup lists what the turn may have left behind for a person to remove. Ask once the run has finished.
-func (t Turn) Cleanup() []string {
-	left, s := slices.Clip(t.Verdict.Cleanup), t.Scenario
-	if t.Evidence.Sent == "" {
-		return left
-	}
-	if reminder := strings.TrimSpace(s.Cleanup); reminder != "" && !slices.Contains(left, reminder) {
-		left = append(left, reminder) // the turn was never judged
-	}
-	if MayGoOn(t.Evidence) && (s.Teardown != nil || s.Cleanup != "") {
-		left = append(left, "the agent was not seen to finish, so whatever it went on to do may be left behind")
-	}
-	switch teardown := "the teardown " + strings.Join(s.Teardown, " "); {
-	case s.Teardown == nil:
-	case !t.TeardownBegun:
-		left = append(left, teardown+" was not run")
-	case t.TornDown == nil:
-		left = append(left, teardown+" may not have finished, since the bot stopped; it was not run again")
-	case !t.TornDown.Succeeded():
-		left = append(left, "the teardown "+t.TornDown.String())
-	}
-	return left
 }
 
 // Channel returns the conversation in which a turn was sent.

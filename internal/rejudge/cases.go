@@ -31,7 +31,7 @@ func Cases(run *record.Run, plan scenario.Plan, cfg config.Config, j *judge.Judg
 		}
 		today := steps[strings.ToLower(turn.Scenario.ID)]
 		today.Scenario.Timeout = cmp.Or(today.Scenario.Timeout, cfg.Run.Timeout)
-		t := cmp.Or(threads[turn.Evidence.ThreadTS], &thread{values: map[string]map[string]string{}})
+		t := cmp.Or(threads[turn.Evidence.ThreadTS], &thread{runID: run.ID, values: map[string]map[string]string{}})
 		threads[turn.Evidence.ThreadTS] = t
 		earlier := t.earlier
 		today.Scenario = t.next(j, &turn, today.Scenario, mask)

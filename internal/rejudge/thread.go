@@ -13,6 +13,7 @@ import (
 
 // thread is the turns of one Slack thread that have been taken up so far.
 type thread struct {
+	runID   string
 	earlier []evidence.Turn
 	// values has what today's patterns capture from each turn and its ancestors, by its id in lower case.
 	values map[string]map[string]string
@@ -22,6 +23,9 @@ type thread struct {
 // in it. If one is missing, the scenario is returned as it is.
 func (t *thread) next(j *judge.Judge, turn *record.Turn, today scenario.Scenario, mask func(string) string) scenario.Scenario {
 	values := maps.Collect(maps.All(t.values[strings.ToLower(today.InThreadOf)]))
+	if values[scenario.RunIDValue] = t.runID; turn.SetupBegun {
+		values[scenario.SetupValue] = turn.SetupValue
+	}
 	if !slices.ContainsFunc(today.Needs, func(name string) bool { return values[name] == "" }) {
 		today = today.Fill(values)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
+	"navismoke/internal/report"
 )
 
 // maxPause is how long a run may have been idle and still be taken up. After
@@ -53,15 +54,15 @@ func (x *execution) closeIfMarked(ctx context.Context) {
 }
 
 // findAnyReport returns the first report since the run began, if there is one.
-// It goes by the title, since the results that were in the text are lost.
+// It goes by the heading, since the results that were in the text are lost.
 func (x *execution) findAnyReport(ctx context.Context) (record.Post, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	to := x.target.reportDestination(x.run)
 	messages, err := x.Bot.History(ctx, to.channel, to.after)
 	for _, m := range messages {
-		title, _, _ := strings.Cut(m.Text, "\n")
-		if m.BotID != "" && m.User != x.run.Setup.TesterID && !x.run.Setup.ByAgent(m) && strings.Contains(title, " smoke test — ") {
+		byOtherApp := m.BotID != "" && m.User != x.run.Setup.TesterID && !x.run.Setup.ByAgent(m)
+		if byOtherApp && strings.HasPrefix(m.Source, report.Heading(x.run)) {
 			return record.Post{Channel: to.channel, TS: m.TS}, nil
 		}
 	}
