@@ -19,6 +19,9 @@ func (b onTarget) list() []string {
 	if err != nil {
 		return []string{b.errorMessage("The scenario file cannot be used", err)}
 	}
+	for i, s := range file.Scenarios {
+		file.Scenarios[i] = scenario.Step{Scenario: s}.Mask(b.suite.Mask).Scenario
+	}
 	return report.List(file.Scenarios, b.setup.AgentID, b.setup.AgentHandle)
 }
 

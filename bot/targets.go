@@ -30,9 +30,9 @@ func (b *Bot) on(target *smoke.Target) onTarget {
 	return onTarget{b, target, setup}
 }
 
-// quote makes foreign text safe in a message of ours.
+// quote makes foreign text safe in a message of ours, and masks its secrets.
 func (b onTarget) quote(text string) string {
-	return inert.Slack(text, b.setup.AgentID, b.setup.AgentHandle)
+	return inert.Slack(b.suite.Mask(text), b.setup.AgentID, b.setup.AgentHandle)
 }
 
 // agentName is the agent's name, safe in a message of ours.

@@ -14,6 +14,7 @@ import (
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
 	"navismoke/internal/smoke"
+	"navismoke/internal/text/secret"
 )
 
 const owner, tester = "U0OWNER", "U0TESTER"
@@ -44,7 +45,7 @@ func newBot(t *testing.T) *Bot {
 	}
 	suite := &smoke.Suite{
 		Target: target("", "dev", owner, tester), Others: []*smoke.Target{target("staging", "staging", owner)},
-		Log: zerolog.Nop(), History: store, Mask: func(text string) string { return text },
+		Log: zerolog.Nop(), History: store, Mask: secret.New().Mask,
 	}
 	queue, err := smoke.NewQueue(suite)
 	if err != nil {
@@ -113,4 +114,14 @@ func TestARunIsAuditedByItsOwnTarget(t *testing.T) {
 
 func TestADraftCannotActInSlack(t *testing.T) {
 	wantAnswer(t, newBot(t), owner, "draft https://example.slack.com/archives/C1/p1", "```\n- message: &lt;!here&gt; `\u2060`\u2060`\n```")
+}
+
+func TestAnAnswerShowsNoSecret(t *testing.T) {
+	b := newBot(t)
+	token := "gh" + "p_" + strings.Repeat("q7Zk", 9)
+	if err := os.WriteFile(b.suite.Target.Config.Scenarios, []byte("- {id: T-001, title: "+token+", message: hi, expect: x}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantAnswer(t, b, owner, "list", "T-001 — [secret: api key]")
+	wantAnswer(t, b, owner, "run "+token, "[secret: api key]")
 }

@@ -37,6 +37,7 @@ func (t Turn) Redact(mask func(string) string) Turn {
 	bound := func(text *string) { *text = Cut(mask(*text), maxDetail) }
 	bound(&t.ChatError)
 	bound(&t.TraceError)
+	bound(&t.OutsideThread)
 	t.Doubts = edit(t.Doubts, bound)
 	t.Verify = t.Verify.Redact(mask)
 	reply, masked, cut := redactMessages(t.Reply, mask)

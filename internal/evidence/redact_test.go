@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -14,25 +15,33 @@ import (
 
 func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "[secret: password]") }
 
-// filledWith puts text wherever the agent, a user or a server can.
-func filledWith(text string) Turn {
-	return Turn{
-		Sent: text, ChatError: text, TraceError: text, Doubts: []string{text},
-		Verify: &Command{Argv: []string{text}, Output: text, Error: text},
-		Reply: []Message{{
-			Text: text, Buttons: []Button{{ID: text, Label: text}},
-			Cards: []Card{{Title: text, Status: text}}, Files: []File{{Name: text, Unread: text}},
-		}},
-		Withdrawn: []Message{{Text: text}},
-		Tree: Tree{{
-			ModelError: text, FailedSteps: []string{text},
-			Agent: text, Status: text, Error: text, Gap: text, Unreadable: text,
-			Calls:       []ToolCall{{Name: text, Status: text, Error: text, Arguments: text, Preview: text}},
-			Delegations: []Delegation{{Requested: text, Resolved: text, Task: text}},
-			Nodes:       []Node{{Name: text}},
-			Events:      []Event{{Type: text, Data: text}},
-		}},
+// names are the fields that hold an id or a word of Slack's, which no one can write a secret into, or that are never stored.
+var names = strings.Fields("ID ParentID ChildID User BotID Stream Source FileIDs Meanings Reactions WithdrawnReactions Bystanders")
+
+// filledWith puts text into every other field, so that Redact cannot forget a new one.
+func filledWith(text string) (t Turn) {
+	var fill func(reflect.Value)
+	fill = func(v reflect.Value) {
+		switch {
+		case v.Type() == reflect.TypeFor[string]():
+			v.SetString(text)
+		case v.Kind() == reflect.Pointer:
+			v.Set(reflect.New(v.Type().Elem()))
+			fill(v.Elem())
+		case v.Kind() == reflect.Slice:
+			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+			fill(v.Index(0))
+		case v.Kind() == reflect.Struct:
+			for i := range v.NumField() {
+				if !slices.Contains(names, v.Type().Field(i).Name) {
+					fill(v.Field(i))
+				}
+			}
+		}
 	}
+	fill(reflect.ValueOf(&t).Elem())
+	t.Reply[0].Buttons[0].ID = text
+	return t
 }
 
 func TestRedactMasksACopy(t *testing.T) {

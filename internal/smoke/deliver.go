@@ -42,7 +42,7 @@ func (x *execution) deliver(ctx context.Context, resumed bool, willResume func()
 	if err := x.Bot.React(ctx, post, RerunReaction); err != nil {
 		x.Log.Warn().Err(err).Msg("no re-run hint on the report")
 	}
-	if err := x.Bot.Attach(ctx, post, "report-"+x.run.ID+".html", report.HTML(x.run)); err != nil {
+	if err := x.Bot.Attach(ctx, post, "report-"+x.run.ID+".html", report.ChannelHTML(x.run)); err != nil {
 		x.Log.Warn().Err(err).Msg("no HTML report in the thread")
 	}
 }
