@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"navismoke/internal/files/yamlfile"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 	"navismoke/internal/smoke/gate"
 	"navismoke/internal/text/inert"
 )
@@ -65,6 +67,11 @@ func (c runCmd) runThere(ctx context.Context, p *process, request record.Request
 	if err != nil {
 		return err
 	}
+	if c.Scenarios != nil {
+		if request.File, err = fileToSend(*c.Scenarios); err != nil {
+			return fmt.Errorf("--scenarios: %w", err)
+		}
+	}
 	id, err := client.Submit(ctx, request)
 	if err != nil {
 		return err
@@ -86,4 +93,13 @@ func (c runCmd) runThere(ctx context.Context, p *process, request record.Request
 		return refusal(state.Stopped)
 	}
 	return conclude(state.Status, c.write(p, func(f format) ([]byte, error) { return client.Fetch(ctx, id, f.route) }))
+}
+
+// fileToSend checks the file here, where its name and its schema are known.
+func fileToSend(path string) (record.SentFile, error) {
+	if _, err := scenario.Load(path); err != nil {
+		return record.SentFile{}, err
+	}
+	text, err := yamlfile.ReadText(path)
+	return record.NewSentFile(string(text)), err
 }

@@ -19,6 +19,7 @@ type runCmd struct {
 	Repeat     int      `default:"1" placeholder:"N" help:"Run each thread family N times. Anything short of N/N is not a pass."`
 	Label      string   `placeholder:"TEXT" help:"What is deployed, such as a commit. History compares runs by it."`
 	Server     string   `placeholder:"URL" help:"Queue the run on the bot at URL and wait. Needs only NAVI_SMOKE_API_TOKEN."`
+	Scenarios  *string  `placeholder:"FILE" help:"With --server, run this file in place of the bot's own. The bot needs serve --accept-scenarios."`
 	DryRun     bool     `help:"Show the families, the skips and the exact text, and send nothing."`
 	AllowSkips bool     `help:"Exit 0 even if scenarios are skipped for unfilled placeholders."`
 	outputs
@@ -51,6 +52,9 @@ func (c runCmd) Run(ctx context.Context, p *process) error {
 	}
 	if c.DryRun && c.Server != "" {
 		return errors.New("--dry-run reads the local scenario file, so it cannot be used with --server")
+	}
+	if c.Scenarios != nil && c.Server == "" {
+		return errors.New("--scenarios sends a file to the bot at --server; here, name the file under scenarios in the settings")
 	}
 	if len(c.IDs)+len(c.Tag) > 0 && len(request.IDs)+len(request.Tags) == 0 {
 		return errors.New("the selection is empty; leave it out to run every scenario")

@@ -16,7 +16,8 @@ import (
 )
 
 type serveCmd struct {
-	Listen string `placeholder:"ADDR" help:"Also offer the HTTP routes at ADDR, such as :8080. Needs NAVI_SMOKE_API_TOKEN."`
+	Listen          string `placeholder:"ADDR" help:"Also offer the HTTP routes at ADDR, such as :8080. Needs NAVI_SMOKE_API_TOKEN."`
+	AcceptScenarios bool   `help:"Let run --server send its own --scenarios. Whoever has the token can then send any message as the test user, and run the settings' commands."`
 }
 
 func (serveCmd) Help() string {
@@ -30,6 +31,9 @@ func (c serveCmd) Run(ctx context.Context, p *process) error {
 func (c serveCmd) serve(ctx context.Context, p *process, log zerolog.Logger) error {
 	if c.Listen != "" && p.secrets.APIToken == "" {
 		return errors.New("NAVI_SMOKE_API_TOKEN is not set, and --listen needs it; set it to a long random text, such as from openssl rand -hex 32")
+	}
+	if c.AcceptScenarios && c.Listen == "" {
+		return errors.New("--accept-scenarios is for requests over HTTP; add --listen")
 	}
 	suite, err := p.openSuite(true, log)
 	if err != nil {
@@ -46,8 +50,9 @@ func (c serveCmd) serve(ctx context.Context, p *process, log zerolog.Logger) err
 		if err != nil {
 			return fmt.Errorf("--listen: %w", err)
 		}
+		routes := gate.Server{Queue: queue, Token: p.secrets.APIToken, Ready: b.Connected, Mask: suite.Mask, AcceptScenarios: c.AcceptScenarios}
 		server := &http.Server{
-			Handler:     gate.Server{Queue: queue, Token: p.secrets.APIToken, Ready: b.Connected, Mask: suite.Mask}.Handler(),
+			Handler:     routes.Handler(),
 			ReadTimeout: 15 * time.Second, WriteTimeout: 2 * time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10,
 		}
 		defer server.Close()

@@ -97,7 +97,8 @@ func (r *Run) Unresolved() []string {
 func (r *Run) Again(user string) Request {
 	first := r.Request
 	return Request{
-		IDs: r.Unresolved(), RerunOf: r.ID, User: user, Target: first.Target, AllowSkips: first.AllowSkips, Repeat: first.Repeat,
+		IDs: r.Unresolved(), RerunOf: r.ID, User: user,
+		Target: first.Target, AllowSkips: first.AllowSkips, Repeat: first.Repeat, File: first.File,
 	}
 }
 

@@ -3,6 +3,8 @@
 package record
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"navismoke/internal/agent"
@@ -29,6 +31,20 @@ type Request struct {
 	RerunOf string `json:"rerun_of,omitempty"`
 	// User is the Slack user who asked, if one did.
 	User string `json:"user,omitempty"`
+	// File, if set, is run in place of the settings' scenario file.
+	File SentFile `json:"file,omitzero"`
+}
+
+// SentFile is a scenario file that came with a request.
+type SentFile struct {
+	// Text is not stored if it holds a secret: masked, it would be another file.
+	Text   string `json:"text,omitempty"`
+	Digest string `json:"digest"`
+}
+
+// NewSentFile returns text with its digest.
+func NewSentFile(text string) SentFile {
+	return SentFile{Text: text, Digest: fmt.Sprintf("%x", sha256.Sum256([]byte(text)))}
 }
 
 // ByRules is the Judge of a run in which no model read expect.

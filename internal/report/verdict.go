@@ -27,7 +27,7 @@ func verdict(run *record.Run) string {
 	if run.Phase == record.Refused {
 		return "nothing ran: " + inert.Line(run.Stopped, 400)
 	}
-	return joined("; ", withDetails(outcome(run), coverage(run), repetition(run)), breach, retrySummary(run),
+	return joined("; ", withDetails(outcome(run), coverage(run), sentFile(run), repetition(run)), breach, retrySummary(run),
 		inert.Line(blockedByKnown(run), 200), untraced(run), unjudged, stopped)
 }
 
@@ -79,6 +79,13 @@ func coverage(run *record.Run) string {
 		return "partial run: " + joined(", ", part, inert.Line(skippedTags(run.Request), 200))
 	}
 	return ""
+}
+
+func sentFile(run *record.Run) string {
+	if run.Request.File.Digest == "" {
+		return ""
+	}
+	return "with the pipeline's scenario file"
 }
 
 func skippedTags(request record.Request) string {

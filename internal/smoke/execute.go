@@ -33,11 +33,12 @@ var errBusy = errors.New("the run is waiting to be resumed")
 // ends, the run is cut short for that cause, and still reported. An error means
 // that the run could not be taken up at all.
 func (s *Suite) Execute(ctx context.Context, id string, follow func(*record.Journal)) (*record.Run, error) {
-	return s.execute(ctx, ctx, id, follow)
+	return s.execute(ctx, ctx, id, record.SentFile{}, follow)
 }
 
 // execute is Execute for a run that can be cancelled while its process goes on. Ctx is derived from process.
-func (s *Suite) execute(ctx, process context.Context, id string, follow func(*record.Journal)) (*record.Run, error) {
+// Sent is the request's scenario file as it came, which the history may lack.
+func (s *Suite) execute(ctx, process context.Context, id string, sent record.SentFile, follow func(*record.Journal)) (*record.Run, error) {
 	ctx, closing, release := windDown(ctx, process)
 	defer release()
 	unlock, lockErr := s.lock(ctx, id)
@@ -54,6 +55,7 @@ func (s *Suite) execute(ctx, process context.Context, id string, follow func(*re
 	}
 
 	x := s.newExecution(run)
+	x.sent = cmp.Or(sent, x.sent)
 	playing, stopPlaying := context.WithCancelCause(ctx)
 	defer stopPlaying(nil)
 	x.stopPlaying = stopPlaying
@@ -129,7 +131,9 @@ func (x *execution) refuse(ctx context.Context, why error) {
 
 // start checks all that a run needs, and freezes its plan.
 func (x *execution) start(ctx context.Context) (scenario.Plan, error) {
-	plan, warnings, err := x.planOn(x.target, x.run.Request)
+	request := x.run.Request
+	request.File = x.sent
+	plan, warnings, err := x.planOn(x.target, request)
 	if err != nil {
 		return plan, err
 	}
@@ -164,7 +168,7 @@ func (x *execution) unmask(plan scenario.Plan) error {
 		}
 	}
 	if len(masked) > 0 && plan.Steps == nil {
-		plan, _ = PlanAsOf(x.target.Config, x.run.StartedAt) // a file that no longer loads has changed
+		plan, _ = planAsOf(x.target.Config, x.sent, x.run.StartedAt) // a file that no longer loads has changed
 	}
 	x.unmasked = map[string]scenario.Scenario{}
 	for _, step := range plan.Steps {

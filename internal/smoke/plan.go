@@ -46,7 +46,7 @@ func Plan(cfg config.Config, store *history.Store, request record.Request) (scen
 	if len(request.Label) > maxLabel {
 		return scenario.Plan{}, nil, fmt.Errorf("the label is over the limit of %d bytes; shorten it", maxLabel)
 	}
-	file, err := scenario.Load(cfg.Scenarios)
+	file, err := loadScenarios(cfg, request.File)
 	if err != nil {
 		return scenario.Plan{}, nil, err
 	}
@@ -69,6 +69,26 @@ func Plan(cfg config.Config, store *history.Store, request record.Request) (scen
 	return plan.Repeated(request.Repeat), file.WarningsWith(cfg.Vars), nil
 }
 
+// loadScenarios returns the file that was sent with a request, or else that of the settings.
+func loadScenarios(cfg config.Config, sent record.SentFile) (*scenario.File, error) {
+	if sent.Digest == "" {
+		return scenario.Load(cfg.Scenarios)
+	}
+	if sent.Text == "" {
+		return nil, errors.New("the scenario file that the pipeline sent holds a secret, so it was not kept; have the pipeline send it again")
+	}
+	file, err := scenario.Parse("scenario_file", []byte(sent.Text))
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range file.Scenarios {
+		if len(s.Files) > 0 { // They would be read from the bot's disk.
+			return nil, fmt.Errorf("%s has files, which are not sent with a scenario file; keep it in the bot's own file", s.ID)
+		}
+	}
+	return file, nil
+}
+
 // onlyFailed narrows a plan to the scenarios whose latest result is unresolved.
 func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, store *history.Store) (scenario.Plan, error) {
 	unresolved, err := store.In(cfg.Trace.Environment).Unresolved()
@@ -88,7 +108,11 @@ func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, stor
 
 // PlanAsOf plans all of today's file with the date of an earlier run.
 func PlanAsOf(cfg config.Config, started time.Time) (scenario.Plan, error) {
-	file, err := scenario.Load(cfg.Scenarios)
+	return planAsOf(cfg, record.SentFile{}, started)
+}
+
+func planAsOf(cfg config.Config, sent record.SentFile, started time.Time) (scenario.Plan, error) {
+	file, err := loadScenarios(cfg, sent)
 	if err != nil {
 		return scenario.Plan{}, err
 	}

@@ -105,7 +105,7 @@ func (q *Queue) next(cancel context.CancelCauseFunc) *job {
 }
 
 func (q *Queue) play(ctx, process context.Context, j *job, ended func(*record.Run)) {
-	run, err := q.suite.execute(ctx, process, j.id, func(journal *record.Journal) {
+	run, err := q.suite.execute(ctx, process, j.id, j.request.File, func(journal *record.Journal) {
 		q.mu.Lock()
 		defer q.mu.Unlock()
 		if j.journal = journal; j.cancelled != "" {

@@ -17,6 +17,8 @@ type execution struct {
 	// run belongs to the journal. Read it only while no turn is being played.
 	run *record.Run
 
+	// sent is the scenario file that came with the request, if one did.
+	sent record.SentFile
 	// unmasked has, by id and as they were written, the scenarios that the journal holds masked.
 	unmasked map[string]scenario.Scenario
 
@@ -26,7 +28,7 @@ type execution struct {
 }
 
 func (s *Suite) newExecution(run *record.Run) *execution {
-	x := &execution{Suite: s, target: s.TargetOf(run), run: run, stopPlaying: func(error) {}}
+	x := &execution{Suite: s, target: s.TargetOf(run), run: run, sent: run.Request.File, stopPlaying: func(error) {}}
 	x.journal = record.NewJournal(run, x.store, s.Mask)
 	return x
 }

@@ -71,6 +71,9 @@ func (s *Suite) Create(request record.Request, origin history.Origin) (string, e
 // asStored returns a request without its secrets.
 func (s *Suite) asStored(request record.Request) record.Request {
 	request.Label = s.Mask(request.Label)
+	if s.Mask(request.File.Text) != request.File.Text {
+		request.File.Text = ""
+	}
 	return request
 }
 

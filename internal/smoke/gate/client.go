@@ -54,7 +54,16 @@ func NewClient(server, token string) (*Client, error) {
 
 // Submit queues a run. However often the request must be repeated, it starts one run.
 func (c *Client) Submit(ctx context.Context, r record.Request) (id string, err error) {
-	s := submission{Scenarios: r.IDs, Tags: r.Tags, SkipTags: r.SkipTags, Label: r.Label, Repeat: r.Repeat, Failed: r.Failed, AllowSkips: r.AllowSkips, RequestID: rand.Text()}
+	s := submission{
+		Scenarios: r.IDs, Tags: r.Tags, SkipTags: r.SkipTags, Failed: r.Failed,
+		Label: r.Label, Repeat: r.Repeat, AllowSkips: r.AllowSkips, RequestID: rand.Text(),
+	}
+	if r.File.Digest != "" {
+		s.ScenarioFile = &r.File.Text
+	}
+	if s.tooLarge() {
+		return "", errTooLarge
+	}
 	if r.Target != "" {
 		s.Target = &r.Target
 	}

@@ -72,6 +72,8 @@ func TestEachAnswerOfTheQueueHasItsStatus(t *testing.T) {
 		"queue full":          {fixedQueue{err: smoke.ErrQueueFull}, submit, "", 429, "waiting already"},
 		"disk full":           {fixedQueue{err: errors.New("disk is full")}, submit, "", 500, "disk is full"},
 		"unknown field":       {fixedQueue{}, submit, `{"scenario":["A"]}`, 400, "unknown field"},
+		"file not accepted":   {fixedQueue{}, submit, `{"scenario_file":"` + strings.Repeat("x", maxFile) + `"}`, 403, "--accept-scenarios"},
+		"file too large":      {fixedQueue{}, submit, `{"scenario_file":"x` + strings.Repeat("x", maxFile) + `"}`, 413, "1 MB"},
 		"empty target":        {fixedQueue{}, submit, `{"target":""}`, 400, "target is empty"},
 		"unknown target":      {fixedQueue{err: smoke.ErrNoTarget}, "GET /v1/history?target=x", "", 400, "no target"},
 		"nothing to explain":  {fixedQueue{}, "GET /v1/explain", "", 400, "name a scenario"},

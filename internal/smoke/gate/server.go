@@ -19,8 +19,17 @@ import (
 )
 
 const (
+	// maxBody is for all but the scenario file.
 	maxBody      = 64 << 10
+	maxFile      = 1 << 20
 	maxRequestID = 200
+	// maxEscaped is how many bytes JSON may write for one, as in \u003c.
+	maxEscaped = 6
+)
+
+var (
+	errTooLarge    = fmt.Errorf("the body is over the limit of %d KB, and %d MB for scenario_file", maxBody>>10, maxFile>>20)
+	errFileRefused = errors.New("this bot runs only its own scenarios; start it with serve --accept-scenarios, or send no scenario file")
 )
 
 // Queue is the bot's queue of runs.
@@ -44,14 +53,31 @@ type submission struct {
 	SkipTags   []string `json:"skip_tags,omitempty"`
 	// Target is nil for the default one.
 	Target *string `json:"target,omitempty"`
+	// ScenarioFile is YAML to run in place of the bot's own.
+	ScenarioFile *string `json:"scenario_file,omitempty"`
 }
 
 func (s submission) request() record.Request {
-	request := record.Request{IDs: s.Scenarios, Tags: s.Tags, SkipTags: s.SkipTags, Label: s.Label, Repeat: s.Repeat, Failed: s.Failed, AllowSkips: s.AllowSkips}
+	request := record.Request{
+		IDs: s.Scenarios, Tags: s.Tags, SkipTags: s.SkipTags, Failed: s.Failed,
+		Label: s.Label, Repeat: s.Repeat, AllowSkips: s.AllowSkips,
+	}
 	if s.Target != nil {
 		request.Target = *s.Target
 	}
+	if s.ScenarioFile != nil {
+		request.File = record.NewSentFile(*s.ScenarioFile)
+	}
 	return request
+}
+
+func (s submission) tooLarge() bool {
+	if s.ScenarioFile != nil && len(*s.ScenarioFile) > maxFile {
+		return true
+	}
+	s.ScenarioFile = nil
+	rest, _ := json.Marshal(s) // strings, numbers and lists always encode
+	return len(rest) > maxBody
 }
 
 // answer is the body of every answer that is not a report.
@@ -69,6 +95,8 @@ type Server struct {
 	Ready func() bool
 	// Mask removes secrets from an error.
 	Mask func(string) string
+	// AcceptScenarios lets a request bring its own scenario file.
+	AcceptScenarios bool
 }
 
 // Handler returns the routes. All but the two probes need the token.
@@ -78,7 +106,8 @@ func (s Server) Handler() http.Handler {
 	api.HandleFunc("GET /v1/runs/{id}", s.progress)
 	api.HandleFunc("GET /v1/runs/{id}/junit.xml", s.rendered("application/xml", report.JUnit))
 	api.HandleFunc("GET /v1/runs/{id}/report.html", s.rendered("text/html", report.HTML))
-	api.HandleFunc("GET /v1/runs/{id}/report.txt", s.rendered("text/plain", func(run *record.Run) []byte { return []byte(report.Terminal(run)) }))
+	api.HandleFunc("GET /v1/runs/{id}/report.md", s.rendered("text/markdown", report.Markdown))
+	api.HandleFunc("GET /v1/runs/{id}/report.txt", s.rendered("text/plain", terminalReport))
 	api.HandleFunc("GET /v1/history", s.lookUp(recentRuns))
 	api.HandleFunc("GET /v1/explain", s.lookUp(explanation))
 
@@ -103,6 +132,8 @@ func (s Server) Handler() http.Handler {
 	return routes
 }
 
+func terminalReport(run *record.Run) []byte { return []byte(report.Terminal(run)) }
+
 // authorized compares digests, so that not even the token's length shows in the time taken.
 func (s Server) authorized(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
@@ -121,16 +152,19 @@ func (s Server) refuse(w http.ResponseWriter, status int, err error) {
 }
 
 func readSubmission(w http.ResponseWriter, r *http.Request) (body submission, err error) {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody))
+	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBody+maxEscaped*maxFile))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
-		return body, fmt.Errorf("the body must be one JSON object with any of scenarios, tags, skip_tags, target, label, repeat, failed, allow_skips and request_id: %w", err)
+		return body, fmt.Errorf("the body must be one JSON object with any of scenarios, tags, skip_tags, target, label, repeat, "+
+			"failed, allow_skips, scenario_file and request_id: %w", err)
 	}
 	switch _, err := decoder.Token(); {
 	case !errors.Is(err, io.EOF):
 		return body, errors.Join(errors.New("the body must hold one JSON object, and nothing after it"), err)
 	case len(body.RequestID) > maxRequestID:
 		return body, fmt.Errorf("request_id is over the limit of %d bytes", maxRequestID)
+	case body.ScenarioFile != nil && *body.ScenarioFile == "":
+		return body, errors.New("scenario_file is empty; leave it out to run the bot's own")
 	case body.Target != nil && *body.Target == "":
 		return body, errors.New("target is empty; name one, or leave it out for the default")
 	case (body.Scenarios != nil || body.Tags != nil) && len(body.Scenarios)+len(body.Tags) == 0:
@@ -141,8 +175,12 @@ func readSubmission(w http.ResponseWriter, r *http.Request) (body submission, er
 
 func (s Server) submit(w http.ResponseWriter, r *http.Request) {
 	body, err := readSubmission(w, r)
-	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		s.refuse(w, http.StatusRequestEntityTooLarge, fmt.Errorf("the body is over the limit of %d KB", maxBody>>10))
+	if _, cut := errors.AsType[*http.MaxBytesError](err); cut || body.tooLarge() {
+		s.refuse(w, http.StatusRequestEntityTooLarge, errTooLarge)
+		return
+	}
+	if body.ScenarioFile != nil && !s.AcceptScenarios {
+		s.refuse(w, http.StatusForbidden, errFileRefused)
 		return
 	}
 	request := body.request()
@@ -162,8 +200,8 @@ func (s Server) submit(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 		s.refuse(w, http.StatusInternalServerError, err)
 	case receipt.Differs:
-		s.refuse(w, http.StatusConflict, fmt.Errorf("this request_id was used for run %s, which had another label, selection, option or environment; "+
-			"give each request its own request_id", receipt.RunID))
+		s.refuse(w, http.StatusConflict, fmt.Errorf("this request_id was used for run %s, which had another "+
+			"label, selection, option, scenario file or environment; give each request its own request_id", receipt.RunID))
 	default:
 		w.Header().Set("Location", "/v1/runs/"+receipt.RunID)
 		reply(w, http.StatusAccepted, answer{RunID: receipt.RunID})
