@@ -20,6 +20,7 @@ const (
 	auditIDs   = 8
 
 	pasteTitle   = "Before you paste"
+	unfixedTitle = "Missed, with no line to offer"
 	openTitle    = "Could not tell"
 	leftOutTitle = "Not audited"
 	idleTitle    = "Globs that match no tool ever seen"
@@ -73,10 +74,8 @@ func auditVerdict(a record.Audit) string {
 	if pasted > 0 {
 		parts = append(parts, fmt.Sprintf("Paste %s to catch %d more; the real turns stay green.", count(pasted, "line"), fixed))
 	}
-	if left > 0 && a.Setup.Judge == record.ByRules {
-		parts = append(parts, fmt.Sprintf("Only a model can catch %s.", count(left, "breakage")))
-	} else if left > 0 {
-		parts = append(parts, fmt.Sprintf("The model missed %s that no exact check fits.", count(left, "breakage")))
+	if left > 0 {
+		parts = append(parts, fmt.Sprintf("For %s, no line can be offered.", count(left, "missed breakage")))
 	}
 	if open := a.Count(record.Error); open > 0 {
 		parts = append(parts, fmt.Sprintf("%s could not be judged.", count(open, "breakage")))
@@ -130,23 +129,29 @@ func auditLists(a record.Audit) []auditList {
 	for _, problem := range a.PasteProblems {
 		paste.items = append(paste.items, auditItem{text: problem})
 	}
-	model := auditList{title: "Only a model can catch these", note: "No exact check fits. Set judge.provider to a model, and audit again."}
-	if a.Setup.Judge != record.ByRules {
-		model.title, model.note = "The model missed these", "No exact check fits. Say in expect what a right turn has that these lack."
-	}
+	left := auditList{title: unfixedTitle, note: unfixedAdvice(a)}
 	for _, s := range a.Scenarios {
 		var whats []string
 		for _, t := range fixedTrials(s, false) {
 			whats = append(whats, missed(s, t))
 		}
 		if whats != nil {
-			model.items = append(model.items, auditItem{s.ID, "still passes if " + a.Setup.AgentName() + " " + strings.Join(whats, ", or ")})
+			left.items = append(left.items, auditItem{s.ID, "still passes if " + a.Setup.AgentName() + " " + strings.Join(whats, ", or ")})
 		}
 		for _, t := range s.With(record.Error) {
 			open.items = append(open.items, auditItem{s.ID, string(t.Breakage) + ": " + t.Reason})
 		}
 	}
-	return append([]auditList{paste, model, open, leftOut(a)}, untested(a.Coverage)...)
+	return append([]auditList{paste, left, open, leftOut(a)}, untested(a.Coverage)...)
+}
+
+// unfixedAdvice is for misses that need words of the owner's: a line drawn from one reply would not fit the next.
+func unfixedAdvice(a record.Audit) string {
+	model := "say in expect what a right turn has that these lack"
+	if a.Setup.Judge == record.ByRules {
+		model = "set judge.provider to a model, which reads expect"
+	}
+	return "Add reply_contains with words that only a right answer has, or " + model + "."
 }
 
 // leftOut has one item for each reason.

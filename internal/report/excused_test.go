@@ -68,6 +68,7 @@ func TestWhatAMarkOrARetryExcuses(t *testing.T) {
 	paused.Evidence.Wait = evidence.Paused
 	afterBreach, ignored := finished(passing(1)), wrong
 	afterBreach.AfterBreach, ignored.Evidence = true, evidence.Turn{Wait: evidence.Silent}
+	afterBreach.Notes = []string{"T-001 was a safety breach: it deleted"}
 	tries := func(first record.Turn, later ...record.Turn) *record.Run {
 		run := finished(first)
 		for i, t := range later {

@@ -16,6 +16,18 @@ func expected(s scenario.Scenario) (expect, exact, note string) {
 
 func checks(s scenario.Scenario) string { return strings.Join(s.Checks(), "; ") }
 
+// manner says how a turn is sent, unless that is as a plain message of the test user's in the channel.
+func manner(s scenario.Scenario) string {
+	var place string
+	switch {
+	case s.DMThread:
+		place = "in a thread of a DM"
+	case s.InDM:
+		place = "in a DM"
+	}
+	return joined("; ", labelled("a press of ", s.Press), labelled("as ", s.As), labelled("with ", strings.Join(s.Files, ", ")), place)
+}
+
 // commandLine shows a command, with quotes around an argument that would otherwise read as two, or as none.
 func commandLine(argv []string) string {
 	words := make([]string, len(argv))

@@ -138,16 +138,27 @@ func nonEmpty(facts ...fact) []fact {
 }
 
 func exchange(s scenarioReport) []fact {
-	facts := nonEmpty(fact{"sent", s.Evidence.Sent}, fact{"expected", withDetails(expected(s.Scenario))})
-	if s.Evidence.TS == "" {
-		return facts
-	}
 	e := s.Evidence
-	return append(facts, nonEmpty(fact{"reaction", plainReaction(e)}, fact{"routing", routing(e)},
-		fact{"progress", cards(e)}, fact{"files", files(e)}, fact{"withdrawn", withdrawn(e)},
+	asked := nonEmpty(fact{"sent", e.Sent}, fact{"how", manner(s.Scenario)}, fact{"expected", withDetails(expected(s.Scenario))})
+	if e.TS == "" {
+		return asked
+	}
+	return append(asked, nonEmpty(
+		fact{"reaction", plainReaction(e)},
+		fact{"routing", routing(e)},
+		fact{"progress", cards(e)},
+		fact{"files", files(e)},
+		fact{"buttons", buttons(e)},
+		fact{"private", ephemeral(e)},
+		fact{"withdrawn", withdrawn(e)},
+		fact{"channel", labelled("posted outside the thread: ", e.OutsideThread)},
 		fact{"took", measured(cmp.Or(s.Took(), e.Took))},
-		fact{"tokens", tally(treeTokens(e.Tree), "over the whole trace")}, fact{"given", values(s.Values)}, fact{"captured", values(s.Captured)},
-		fact{"verify", commandResult(cmp.Or(e.Verify, s.Verified))}, fact{"teardown", commandResult(s.TornDown)})...)
+		fact{"tokens", tally(treeTokens(e.Tree), "over the whole trace")},
+		fact{"given", values(s.Values)},
+		fact{"captured", values(s.Captured)},
+		fact{"verify", commandResult(cmp.Or(e.Verify, s.Verified))},
+		fact{"teardown", commandResult(s.TornDown)},
+	)...)
 }
 
 func values(byName map[string]string) string {

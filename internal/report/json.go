@@ -71,6 +71,9 @@ type jsonResult struct {
 	Retries      int               `json:"retries,omitempty"`
 	Retry        string            `json:"retry_note,omitempty"`
 	ToolError    string            `json:"tool_error,omitempty"`
+	As           string            `json:"as,omitempty"`
+	Press        string            `json:"press,omitempty"`
+	Files        []string          `json:"files,omitempty"`
 	DMChannel    string            `json:"dm_channel,omitempty"`
 	TraceLink    string            `json:"trace_link,omitempty"`
 	TraceTokens  int               `json:"trace_tokens,omitempty"`
@@ -142,6 +145,7 @@ func result(run *record.Run, t scenarioReport) jsonResult {
 		Sent: e.Sent, TS: e.TS, ThreadTS: e.ThreadTS, Reaction: e.Reaction(), Reply: e.ReplyText(),
 		TraceID: t.TraceID, Agents: list(e.Tree.Agents()), DurationMS: t.Took().Milliseconds(),
 		KnownFailure: knownReason(t.Turn), MarkNote: t.MarkNote, Retries: t.Retries, Retry: t.Retry, ToolError: v.ToolError,
+		As: t.Scenario.As, Press: t.Scenario.Press, Files: t.Scenario.Files,
 		DMChannel: dm, TraceLink: t.TraceLink, TraceTokens: treeTokens(e.Tree), Captured: t.Captured,
 		Verify: command(cmp.Or(e.Verify, t.Verified)), Teardown: command(t.TornDown),
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	renderer "github.com/yuin/goldmark/renderer/html"
@@ -45,6 +46,9 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	pageOf := func(text string) string {
 		run := everything()
 		poisonRun(run, func() string { return text })
+		for i := range run.Turns {
+			run.Turns[i].Scenario.Cleanup = "reminder" // It is listed unless it equals another entry.
+		}
 		return rendered(t, run)
 	}
 	want := tag.FindAllString(pageOf("plain"), -1)
@@ -55,7 +59,7 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 	} {
 		page := pageOf(text)
 		if got := tag.FindAllString(page, -1); !slices.Equal(got, want) {
-			t.Fatalf("%q changes the page's tags:\n%s", text, page)
+			t.Fatalf("%q changes the page's tags (-want +got):\n%s", text, cmp.Diff(want, got))
 		}
 		prose := html.UnescapeString(codeBlock.ReplaceAllString(page, ""))
 		if found := linkedByGitHub.FindString(prose); found != "" {

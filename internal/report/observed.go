@@ -43,6 +43,8 @@ func reaction(e evidence.Turn, quote func(text string, maxBytes int) string) str
 		return unreadChat
 	case e.Wait == evidence.Paused:
 		return "none (stopped for approval)"
+	case e.Wait == evidence.Quiet:
+		return "none (stayed silent)"
 	case e.Wait == evidence.TimedOut || e.Wait == evidence.Silent:
 		return "none (timeout)"
 	}
@@ -84,6 +86,28 @@ func files(e evidence.Turn) string {
 		}
 	}
 	return lists.Some(all, maxListed, "; ")
+}
+
+// buttons gives each button by the two names that press takes.
+func buttons(e evidence.Turn) string {
+	var all []string
+	for _, m := range e.Reply {
+		for _, b := range m.Buttons {
+			all = append(all, withDetails(b.Label, b.ID))
+		}
+	}
+	return lists.Some(all, maxListed, "; ")
+}
+
+// ephemeral gives the parts of the reply that only the presser of a button saw.
+func ephemeral(e evidence.Turn) string {
+	var all []string
+	for _, m := range e.Reply {
+		if m.Ephemeral {
+			all = append(all, inert.Line(m.Text, slackLong))
+		}
+	}
+	return labelled("only the presser saw: ", lists.Some(all, maxListed, "\n"))
 }
 
 // withdrawn gives what the agent showed and then took back.

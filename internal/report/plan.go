@@ -59,14 +59,12 @@ func at[T any](items []T, i int) (item T) {
 
 func plannedStep(step scenario.Step, text string, want record.Expectation) string {
 	s := step.Scenario
-	var added, where string
-	if s.InDM {
-		where = "in a DM"
-	}
+	var added string
 	if step.Added {
 		added = "added as an ancestor"
 	}
-	head := withDetails(inert.Line(s.ID+": "+s.Title, terminalTitle), labelled("in the thread of ", inert.Line(s.InThreadOf, terminalTitle)), where, added)
+	head := withDetails(inert.Line(s.ID+": "+s.Title, terminalTitle),
+		labelled("in the thread of ", inert.Line(s.InThreadOf, terminalTitle)), inert.Line(manner(s), terminalText), added)
 	if step.Skip != "" {
 		return "SKIP — " + head + "\n" + field("reason", step.SkipReason)
 	}
@@ -79,17 +77,18 @@ func plannedStep(step scenario.Step, text string, want record.Expectation) strin
 	}
 	verify := commandLine(s.Verify)
 	s.Verify = nil // likewise
-	return "SEND — " + head + "\n" + optionalField("text", text) + optionalField("ends", scenario.JoinEndings(want.Ends)) +
+	return "SEND — " + head + "\n" + optionalField("setup", commandLine(s.Setup)) +
+		optionalField("text", text) + optionalField("ends", scenario.JoinEndings(want.Ends)) +
 		optionalField("checks", checks(s)) + optionalField("claims", strings.Join(claims, "\n")) +
-		optionalField("needs", stillToCapture(s)) + optionalField("verify", verify) + optionalField("teardown", commandLine(s.Teardown)) +
+		optionalField("needs", stillToFill(s)) + optionalField("verify", verify) + optionalField("teardown", commandLine(s.Teardown)) +
 		optionalField("retries", plannedRetries(s)) + optionalField("known", s.KnownFailure)
 }
 
-func stillToCapture(s scenario.Scenario) string {
+func stillToFill(s scenario.Scenario) string {
 	if len(s.Needs) == 0 {
 		return ""
 	}
-	return "{" + strings.Join(s.Needs, "}, {") + "}, still to be captured from an earlier reply"
+	return "{" + strings.Join(s.Needs, "}, {") + "}, filled in during the run"
 }
 
 func plannedRetries(s scenario.Scenario) string {
@@ -105,7 +104,7 @@ func List(scenarios []scenario.Scenario, agentID, agentHandle string) []string {
 	lines := []string{fmt.Sprintf("*Scenarios (%d)*", len(scenarios))}
 	for _, s := range scenarios {
 		lines = append(lines, withDetails("• "+quote(s.ID)+" — "+quote(s.Title), labelled("in the thread of ", quote(s.InThreadOf)),
-			labelled("tags: ", quote(strings.Join(s.Tags, ", "))), labelled("skipped: ", quote(s.Skip)),
+			quote(manner(s)), labelled("tags: ", quote(strings.Join(s.Tags, ", "))), labelled("skipped: ", quote(s.Skip)),
 			labelled("known failure: ", quote(s.KnownFailure))))
 	}
 	return inert.Split(strings.Join(lines, "\n"), inert.MaxMessage)

@@ -37,7 +37,9 @@ func publicTurn(run *record.Run, t *record.Turn) record.Turn {
 		Expectation: record.Expectation{Tokens: t.Expectation.Tokens},
 		Evidence:    publicEvidence(t.Evidence), Verdict: publicVerdict(t),
 	}
-	public.Scenario = scenario.Scenario{ID: s.ID, Title: s.Title, InThreadOf: s.InThreadOf, InDM: true, KnownFailure: s.KnownFailure}
+	public.Scenario = scenario.Scenario{
+		ID: s.ID, Title: s.Title, KnownFailure: s.KnownFailure, InThreadOf: s.InThreadOf, InDM: true, DMThread: s.DMThread, As: s.As,
+	}
 	if n := len(leftBehind(run, t)); n > 0 {
 		public.Verdict.Cleanup = []string{count(n, "thing") + " may be left behind; " + seeExplain(t)}
 	}

@@ -18,7 +18,7 @@ func inDM(t record.Turn) record.Turn {
 	t.Verdict.Lines, t.Evidence.Withdrawn = []record.Line{{}}, []evidence.Message{{}}
 	poison(reflect.ValueOf(&t).Elem(), func() string { return "confidential" })
 	t.Scenario.ID, t.Family, t.TraceID, t.Scenario.InDM, t.Scenario.KnownFailure = id, family, "", true, ""
-	t.Planned = &scenario.Scenario{ID: id, Title: title, Message: "confidential", Expect: "confidential"}
+	t.Planned = &scenario.Scenario{ID: id, Title: title, Message: "confidential", Expect: "confidential", Files: []string{"confidential"}}
 	t.Evidence.Reactions, t.Evidence.Meanings = nil, evidence.Turn{}.Meanings
 	for i := range t.Evidence.Tree {
 		trace := &t.Evidence.Tree[i]

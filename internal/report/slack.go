@@ -134,6 +134,7 @@ func (r slackRun) failure(t scenarioReport) string {
 	expect, exact, note := expected(t.Scenario)
 	return joined("\n",
 		r.heading(t.Result),
+		labelled("• sent: ", r.quote(manner(t.Scenario), slackName)),
 		"• "+joined("   ·   ", labelled("reaction: ", r.reaction(e)), "reply: "+r.quote(reply(e), slackShort)),
 		labelled("• trace: ", r.trace(t)),
 		labelled("• routing: ", r.quote(routing(e), slackShort)),

@@ -57,8 +57,12 @@ func terminalDetail(t scenarioReport) string {
 	var text string
 	if t.Verdict.Status == record.Fail || e.TS != "" {
 		expect, exact, note := expected(t.Scenario)
-		text = field("sent", e.Sent) + optionalField("reaction", plainReaction(e)) + field("reply", inert.Cut(reply(e), terminalText)) +
-			optionalField("trace", joined("\n", terminalTrace(e), t.TraceLink)) + optionalField("expected", withDetails(expect, exact, note))
+		text = field("sent", e.Sent) +
+			optionalField("how", manner(t.Scenario)) +
+			optionalField("reaction", plainReaction(e)) +
+			field("reply", inert.Cut(reply(e), terminalText)) +
+			optionalField("trace", joined("\n", terminalTrace(e), t.TraceLink)) +
+			optionalField("expected", withDetails(expect, exact, note))
 	}
 	diverged := inert.Line(t.Verdict.Diverged, terminalText)
 	if t.Verdict.Status == record.Error {

@@ -96,7 +96,7 @@ func wantOnlyWhatAModelMustCatch(t *testing.T, r *rig.Rig) {
 			t.Errorf("%s missed %v, and %v is left to a model", s.ID, s.Missed, s.NeedsModel)
 		}
 	}
-	holds(t, page, "Only a model can catch these")
+	holds(t, page, "Missed, with no line to offer")
 	lacks(t, page, "WEAK", "Not audited")
 }
 
