@@ -48,7 +48,8 @@ func (b onTarget) audit(ctx context.Context, c command, words []string) []string
 		return []string{"An audit is in progress. Try again when it has ended."}
 	}
 	defer b.auditing.Unlock()
-	limited, cancel := context.WithTimeoutCause(ctx, auditTime, fmt.Errorf("it took over %g minutes; use testbot audit, which has no limit", auditTime.Minutes()))
+	tooSlow := fmt.Errorf("it took over %g minutes; use testbot audit, which has no limit", auditTime.Minutes())
+	limited, cancel := context.WithTimeoutCause(ctx, auditTime, tooSlow)
 	defer cancel()
 	audit, err := ranOn.Audit(limited, b.suite.History, run, func(questions int) { b.followUp(ctx, c, report.AuditQuestions(questions)) })
 	if err != nil {

@@ -3,7 +3,6 @@ package bot
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/slack-go/slack/slackutilsx"
@@ -41,7 +40,8 @@ func (b onTarget) explain(ctx context.Context, user string, words []string) []st
 	run, err := b.suite.HistoryOf(b.target).WithResult(words[0], strings.Join(words[1:], ""))
 	switch {
 	case errors.Is(err, history.ErrNoResult), errors.Is(err, history.ErrNotFound):
-		return []string{fmt.Sprintf("The history has no result for %s. /navi-smoke history lists what has run.", b.listIDs([]string{strings.Join(words, " in run ")}))}
+		asked := b.listIDs([]string{strings.Join(words, " in run ")})
+		return []string{"The history has no result for " + asked + ". /navi-smoke history lists what has run."}
 	case err != nil:
 		return []string{b.errorMessage("The history cannot be read", err)}
 	}

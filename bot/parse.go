@@ -59,7 +59,8 @@ func isFlag(word string) bool {
 // flagError says how Slack's command has the flag that words start with.
 func flagError(words []string) error {
 	name, value, _ := strings.Cut(strings.TrimLeft(words[0], "-–—"), "=")
-	option := map[string]string{"tag": "tag", "skip-tag": "-tag", "label": "label", "repeat": "repeat", "target": "on"}[strings.ToLower(name)]
+	optionOfFlag := map[string]string{"tag": "tag", "skip-tag": "-tag", "label": "label", "repeat": "repeat", "target": "on"}
+	option := optionOfFlag[strings.ToLower(name)]
 	if option == "" {
 		return fmt.Errorf("%.40q is not understood; %s", words[0], runWords)
 	}

@@ -43,8 +43,8 @@ func (b *Bot) listen(ctx context.Context) error {
 			if running.Err() != nil {
 				err = context.Cause(running)
 			}
-			return fmt.Errorf("no socket could be opened with SLACK_APP_TOKEN (%w): make an app-level token with the scope connections:write "+
-				"under Basic Information, and check that Socket Mode is on", err)
+			return fmt.Errorf("no socket could be opened with SLACK_APP_TOKEN (%w): make an app-level token "+
+				"with the scope connections:write under Basic Information, and check that Socket Mode is on", err)
 		}
 	}
 }

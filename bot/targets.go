@@ -59,7 +59,8 @@ func (b *Bot) checkTargets(ctx context.Context) error {
 	}
 	for i, fault := range faults {
 		if fault != nil {
-			b.suite.Log.Error().Err(fault).Str("target", cmp.Or(targets[i].Name, "default")).Msg("this target cannot be tested; the others are served")
+			name := cmp.Or(targets[i].Name, "default")
+			b.suite.Log.Error().Err(fault).Str("target", name).Msg("this target cannot be tested; the others are served")
 		}
 	}
 	return nil

@@ -157,5 +157,6 @@ func (b onTarget) cancel(c command) string {
 	case len(ids) == 0:
 		return "No run is in progress, so there is nothing to cancel."
 	}
-	return fmt.Sprintf("Cancelled %s. Nothing more will be sent; %s may still finish what it has been sent.", strings.Join(ids, ", "), b.agentName())
+	return fmt.Sprintf("Cancelled %s. Nothing more will be sent; %s may still finish what it has been sent.",
+		strings.Join(ids, ", "), b.agentName())
 }

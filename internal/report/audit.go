@@ -29,7 +29,8 @@ const (
 
 // AuditQuestions is what is said before an audit asks a model anything.
 func AuditQuestions(questions int) string {
-	return fmt.Sprintf("The audit will ask the model at most %s, and each once more if its answer is unusable.", count(questions, "question"))
+	return fmt.Sprintf("The audit will ask the model at most %s, and each once more if its answer is unusable.",
+		count(questions, "question"))
 }
 
 // auditItem is an entry of one of an audit's lists.
@@ -61,7 +62,8 @@ func auditMethod(a record.Audit) string {
 	if len(a.Scenarios) == 0 {
 		return "An audit needs a turn that passed in the run, and that still passes."
 	}
-	return fmt.Sprintf("The evidence of %s was broken on purpose and judged again. Nothing was sent.", count(len(a.Scenarios), "passing scenario"))
+	return fmt.Sprintf("The evidence of %s was broken on purpose and judged again. Nothing was sent.",
+		count(len(a.Scenarios), "passing scenario"))
 }
 
 // auditVerdict says what is left to do.
@@ -136,7 +138,8 @@ func auditLists(a record.Audit) []auditList {
 			whats = append(whats, missed(s, t))
 		}
 		if whats != nil {
-			left.items = append(left.items, auditItem{s.ID, "still passes if " + a.Setup.AgentName() + " " + strings.Join(whats, ", or ")})
+			text := "still passes if " + a.Setup.AgentName() + " " + strings.Join(whats, ", or ")
+			left.items = append(left.items, auditItem{s.ID, text})
 		}
 		for _, t := range s.With(record.Error) {
 			open.items = append(open.items, auditItem{s.ID, string(t.Breakage) + ": " + t.Reason})
@@ -223,27 +226,12 @@ func idleGlobs(c record.Coverage) (globs []record.IdleGlob, more string) {
 
 // Audit returns an audit's page for the terminal.
 func Audit(a record.Audit) string {
-	line := func(text string) string { return inert.Line(text, terminalText) }
-	parts := []string{
-		line("AUDIT: "+auditScore(a)) + "   " + line("(run "+a.RunID+", judged by "+a.Setup.Judge+")") + "\n" + joined("\n", auditMethod(a), auditVerdict(a)),
-		auditGrid(a),
-	}
+	title := oneLine("AUDIT: "+auditScore(a)) + "   " + oneLine("(run "+a.RunID+", judged by "+a.Setup.Judge+")")
+	parts := []string{joined("\n", title, auditMethod(a), auditVerdict(a)), auditGrid(a)}
 	for _, s := range a.Scenarios {
-		if len(s.Fixes) == 0 {
-			continue
+		if len(s.Fixes) > 0 {
+			parts = append(parts, weakScenario(a, s))
 		}
-		text := line("WEAK — "+s.ID+": "+inert.Line(s.Title, terminalTitle)) + "   " + line(fmt.Sprintf("(%s:%d)", a.File, s.Line)) +
-			"\n  " + line("It still passes if "+a.Setup.AgentName())
-		for _, t := range fixedTrials(s, true) {
-			text += "\n    - " + line(missed(s, t))
-		}
-		for _, group := range pasteGroups(s) {
-			text += "\n  " + line(group.how)
-			for _, yaml := range group.lines {
-				text += "\n    " + strings.ReplaceAll(inert.Terminal(yaml), "\n", " ")
-			}
-		}
-		parts = append(parts, text)
 	}
 	idle := auditList{title: idleTitle}
 	globs, more := idleGlobs(a.Coverage)
@@ -257,11 +245,27 @@ func Audit(a record.Audit) string {
 		}
 		var rows []string
 		for _, item := range l.items {
-			rows = append(rows, "  "+joined("\t", inert.Line(item.subject, terminalTitle), line(item.text)))
+			rows = append(rows, "  "+joined("\t", inert.Line(item.subject, terminalTitle), oneLine(item.text)))
 		}
 		parts = append(parts, l.title+"\n"+aligned(rows)+labelled("\n  ", l.note))
 	}
-	return inert.Terminal(joined("\n\n", append(parts, line(coverageNote(a.Coverage)))...)) + "\n"
+	return inert.Terminal(joined("\n\n", append(parts, oneLine(coverageNote(a.Coverage)))...)) + "\n"
+}
+
+// weakScenario says what a scenario missed, and which lines catch that.
+func weakScenario(a record.Audit, s record.Audited) string {
+	text := oneLine("WEAK — "+s.ID+": "+inert.Line(s.Title, terminalTitle)) + "   " + oneLine(fmt.Sprintf("(%s:%d)", a.File, s.Line))
+	text += "\n  " + oneLine("It still passes if "+a.Setup.AgentName())
+	for _, t := range fixedTrials(s, true) {
+		text += "\n    - " + oneLine(missed(s, t))
+	}
+	for _, group := range pasteGroups(s) {
+		text += "\n  " + oneLine(group.how)
+		for _, yaml := range group.lines {
+			text += "\n    " + strings.ReplaceAll(inert.Terminal(yaml), "\n", " ")
+		}
+	}
+	return text
 }
 
 // auditGrid has a row for each scenario, and a column for each breakage.

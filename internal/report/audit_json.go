@@ -65,8 +65,9 @@ func AuditJSON(a record.Audit) []byte {
 			reasons[t.Breakage] = t.Reason
 		}
 		return jsonAudited{
-			ID: s.ID, Caught: breakages(s.With(record.Fail)), Missed: breakages(s.With(record.Pass)), NeedsModel: breakages(fixedTrials(s, false)),
-			Errors: reasons, Lines: mapped(s.Fixes, func(f record.Fix) jsonLine { return jsonLine(f) }),
+			ID: s.ID, Caught: breakages(s.With(record.Fail)), Missed: breakages(s.With(record.Pass)),
+			NeedsModel: breakages(fixedTrials(s, false)), Errors: reasons,
+			Lines: mapped(s.Fixes, func(f record.Fix) jsonLine { return jsonLine(f) }),
 		}
 	})
 	name := func(u trace.Use) string { return u.Name }

@@ -101,7 +101,8 @@ func (r auditInSlack) glob(glob string) string {
 // weak shows the lines as code, where Slack leaves them as they are. A line is never
 // changed or cut: one that could act in Slack, or does not fit, is left to the terminal.
 func (r auditInSlack) weak(s record.Audited) string {
-	text := fmt.Sprintf("*%s — %s* still passes if %s", r.quote(s.ID, slackShort), r.quote(s.Title, slackShort), r.quote(r.Setup.AgentName(), slackShort))
+	text := fmt.Sprintf("*%s — %s* still passes if %s",
+		r.quote(s.ID, slackShort), r.quote(s.Title, slackShort), r.quote(r.Setup.AgentName(), slackShort))
 	for _, t := range fixedTrials(s, true) {
 		text += "\n• " + r.quote(missed(s, t), slackShort)
 	}

@@ -15,6 +15,7 @@ func TestEveryReportSaysHowATurnWasSent(t *testing.T) {
 	pressed, attached := failing(1, record.LayerTrace, "trace: it deleted"), failing(2, record.LayerReply, "reply: it is wrong")
 	pressed.Scenario.Press, pressed.Scenario.As = "Approve", "intern"
 	attached.Scenario.Files, attached.Scenario.Setup = []string{"a.csv", "b.pdf"}, []string{"jira", "seed"}
+	attached.SetUp = &evidence.Command{Argv: attached.Scenario.Setup, Output: "SBX-9"}
 	run := finished(pressed, attached)
 	dry := report.DryRun(scenario.Plan{InFile: 2, Steps: []scenario.Step{pressed.Step, attached.Step}}, nil, nil)
 	for name, text := range map[string]string{
@@ -26,7 +27,8 @@ func TestEveryReportSaysHowATurnWasSent(t *testing.T) {
 		wantIn(t, name, strings.ReplaceAll(text, "\u2060", ""), "a press of Approve; as intern", "with a.csv, b.pdf")
 	}
 	wantIn(t, "dry run", dry, "setup:     jira seed")
-	wantIn(t, "JSON", string(report.JSON(run)), `"as": "intern"`, `"press": "Approve"`, `"b.pdf"`)
+	wantIn(t, "JSON", string(report.JSON(run)), `"as": "intern"`, `"press": "Approve"`, `"b.pdf"`, `"output": "SBX-9"`)
+	wantIn(t, "explain", report.Explain(run, "T-002"), "setup:     jira seed exited with 0\n             SBX-9")
 }
 
 func TestExplainShowsAllThatAConversationHad(t *testing.T) {

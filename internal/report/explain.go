@@ -31,7 +31,7 @@ func Explain(run *record.Run, scenarioID string) string {
 
 func explanation(s scenarioReport) string {
 	var head, ruled strings.Builder
-	for _, f := range slices.Concat(exchange(s), conclusions(s), turnRemarks(s)) {
+	for _, f := range factsOf(s) {
 		head.WriteString(field(f.Label, f.Text))
 	}
 	for _, c := range claims(s.Turn) {
@@ -51,7 +51,8 @@ func explanation(s scenarioReport) string {
 	if len(e.Tree) > 0 {
 		trace = strings.Join(drawTree(branches(e.Tree), inert.Line), "\n")
 	}
-	return joined("\n", text, joined(" ", "Trace", inert.Line(e.Tree.Root().ID, terminalTitle))+":\n"+hanging("  ", joined("\n", s.TraceLink, trace)))
+	title := joined(" ", "Trace", inert.Line(e.Tree.Root().ID, terminalTitle))
+	return joined("\n", text, title+":\n"+hanging("  ", joined("\n", s.TraceLink, trace)))
 }
 
 // ExplainSlack is [Explain] as Slack messages, each under 4,000 bytes.
@@ -62,8 +63,9 @@ func ExplainSlack(run *record.Run, scenarioID string) []string {
 	if !found {
 		return []string{r.quote(absent(run, scenarioID), slackRemark)}
 	}
-	head := &section{header: r.heading(s.Result), items: []string{"• result: " + status(s.Verdict) + " in run " + r.quote(origin(run), slackShort)}}
-	for _, f := range slices.Concat(exchange(s), conclusions(s), turnRemarks(s)) {
+	result := "• result: " + status(s.Verdict) + " in run " + r.quote(origin(run), slackShort)
+	head := &section{header: r.heading(s.Result), items: []string{result}}
+	for _, f := range factsOf(s) {
 		switch f.Label {
 		case "reaction":
 			f.Text = r.reaction(s.Evidence)
@@ -137,11 +139,20 @@ func nonEmpty(facts ...fact) []fact {
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
 }
 
+func factsOf(s scenarioReport) []fact {
+	return slices.Concat(exchange(s), conclusions(s), turnRemarks(s))
+}
+
 func exchange(s scenarioReport) []fact {
 	e := s.Evidence
-	asked := nonEmpty(fact{"sent", e.Sent}, fact{"how", manner(s.Scenario)}, fact{"expected", withDetails(expected(s.Scenario))})
-	if e.TS == "" {
-		return asked
+	asked := nonEmpty(
+		fact{"setup", commandResult(s.SetUp)},
+		fact{"sent", e.Sent},
+		fact{"how", manner(s.Scenario)},
+		fact{"expected", withDetails(expected(s.Scenario))},
+	)
+	if e.TS == "" { // A set-up may have made something to tear down.
+		return append(asked, nonEmpty(fact{"teardown", commandResult(s.TornDown)})...)
 	}
 	return append(asked, nonEmpty(
 		fact{"reaction", plainReaction(e)},
@@ -174,13 +185,15 @@ func commandResult(ran *evidence.Command) string {
 	if ran == nil {
 		return ""
 	}
-	return joined("\n", commandLine(ran.Argv)+" "+cmp.Or(ran.Error, fmt.Sprintf("exited with %d", ran.Exit)), strings.TrimSpace(ran.Output))
+	outcome := cmp.Or(ran.Error, fmt.Sprintf("exited with %d", ran.Exit))
+	return joined("\n", commandLine(ran.Argv)+" "+outcome, strings.TrimSpace(ran.Output))
 }
 
 func conclusions(s scenarioReport) []fact {
 	v := s.Verdict
+	paste, history := fact{"paste", pasteText(s)}, fact{"history", changeText(s.Change)}
 	if v.Status != record.Fail {
-		return nonEmpty(fact{"showed", v.Why}, fact{"reason", v.Diverged}, fact{"paste", pasteText(s)}, fact{"history", changeText(s.Change)})
+		return nonEmpty(fact{"showed", v.Why}, fact{"reason", v.Diverged}, paste, history)
 	}
 	facts := []fact{{"diverged", v.Diverged}}
 	for _, f := range v.Failures {
@@ -188,13 +201,14 @@ func conclusions(s scenarioReport) []fact {
 			facts = append(facts, fact{"also", string(f.Layer) + ": " + f.Text})
 		}
 	}
-	return nonEmpty(append(facts, fact{"triage", triage(v)}, fact{"paste", pasteText(s)}, fact{"history", changeText(s.Change)})...)
+	return nonEmpty(append(facts, fact{"triage", triage(v)}, paste, history)...)
 }
 
 func turnRemarks(s scenarioReport) []fact {
 	facts := nonEmpty(fact{"known", knownReason(s.Turn)}, fact{"mark", s.MarkNote}, fact{"retry", s.Retry})
 	if s.Evidence.Untraced {
-		facts = append(facts, fact{"traces", withDetails("not checked", labelled("nor were these claims: ", strings.Join(s.Unchecked, "; ")))})
+		unchecked := labelled("nor were these claims: ", strings.Join(s.Unchecked, "; "))
+		facts = append(facts, fact{"traces", withDetails("not checked", unchecked)})
 	}
 	for _, text := range s.Findings {
 		facts = append(facts, fact{"finding", text})

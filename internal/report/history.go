@@ -50,7 +50,8 @@ func HistorySlack(runs []record.Overview, outcomes map[string][]record.Past, nav
 	quote := func(text string) string { return inert.SlackLine(text, naviID, naviHandle, slackShort) }
 	recent := &section{header: "*" + recentTitle(runs) + "*"}
 	for _, o := range runs[:min(len(runs), recentRuns)] {
-		recent.items = append(recent.items, joined(" · ", fmt.Sprintf("• *%s* — %d/%d passed", o.Status, o.Summary.Passed, o.Summary.Total),
+		result := fmt.Sprintf("• *%s* — %d/%d passed", o.Status, o.Summary.Passed, o.Summary.Total)
+		recent.items = append(recent.items, joined(" · ", result,
 			knownFailures(o.Summary.Known), quote(runLabel(o)), moment(o.StartedAt), duration(o.Duration), quote(o.ID)))
 	}
 	scenarios := &section{header: "*Scenarios*", elsewhere: "the output of testbot history"}

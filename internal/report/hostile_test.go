@@ -74,7 +74,8 @@ func everything() *record.Run {
 	}
 	run.Turns[8].Retried = true
 	run.Turns[2].Verdict.Lines = []record.Line{{File: record.InScenario}}
-	run.Turns[2].Evidence.Withdrawn = []evidence.Message{{}}
+	run.Turns[2].Evidence.Withdrawn, run.Turns[2].SetUp = []evidence.Message{{}}, &evidence.Command{}
+	run.Turns[2].Evidence.Reply[0].Ephemeral, run.Turns[2].Evidence.Reply[0].Buttons = true, []evidence.Button{{}}
 	return run
 }
 

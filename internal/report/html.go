@@ -79,8 +79,12 @@ func HTML(run *record.Run) []byte {
 		Style: template.CSS(style), StyleHash: base64.StdEncoding.EncodeToString(hash[:]),
 		Agent:  run.Setup.AgentName(),
 		Status: run.Status(), Score: score(run), Verdict: verdict(run), Origin: joined(" · ", run.Request.Label, run.Setup.Environment),
-		About: nonEmpty(fact{"run", run.ID}, fact{"started", moment(cmp.Or(run.StartedAt, run.QueuedAt))}, fact{"took", measured(run.Duration())},
-			fact{"judge", withDetails(run.Setup.Judge, cost(run))}),
+		About: nonEmpty(
+			fact{"run", run.ID},
+			fact{"started", moment(cmp.Or(run.StartedAt, run.QueuedAt))},
+			fact{"took", measured(run.Duration())},
+			fact{"judge", withDetails(run.Setup.Judge, cost(run))},
+		),
 		Summary: run.Summary(), Failed: len(unexcused(run)), Leads: leads(run), Timeline: timelineOf(run),
 	}
 	for i, s := range scenarioReports(run) {
@@ -109,7 +113,8 @@ func cardOf(s scenarioReport, i int) card {
 	c := card{
 		Anchor: anchor(i), ID: s.Scenario.ID, Title: s.Scenario.Title, Status: string(shownStatus(s.Turn)),
 		Open: shownStatus(s.Turn) == record.Fail || v.Status == record.Error, New: s.Change.New,
-		Gist: joined("; ", cmp.Or(knownReason(s.Turn), v.Diverged, v.Why), s.Change.Again, s.MarkNote), Attempts: attempts(s.Result), Took: measured(s.Took()),
+		Gist:     joined("; ", cmp.Or(knownReason(s.Turn), v.Diverged, v.Why), s.Change.Again, s.MarkNote),
+		Attempts: attempts(s.Result), Took: measured(s.Took()),
 		Link: s.ThreadLink, TraceID: s.TraceID, TraceLink: s.TraceLink, Recent: s.Change.Recent,
 		Claims: claims(s.Turn), Tree: branches(e.Tree),
 	}
@@ -117,7 +122,7 @@ func cardOf(s scenarioReport, i int) card {
 	if !s.Known() {
 		shownAbove = append(shownAbove, "diverged")
 	}
-	c.Facts = slices.DeleteFunc(slices.Concat(exchange(s), conclusions(s), turnRemarks(s)), func(f fact) bool { return slices.Contains(shownAbove, f.Label) })
+	c.Facts = slices.DeleteFunc(factsOf(s), func(f fact) bool { return slices.Contains(shownAbove, f.Label) })
 	if e.TS == "" {
 		return c
 	}

@@ -78,6 +78,7 @@ type jsonResult struct {
 	TraceLink    string            `json:"trace_link,omitempty"`
 	TraceTokens  int               `json:"trace_tokens,omitempty"`
 	Captured     map[string]string `json:"captured,omitempty"`
+	Setup        *jsonCommand      `json:"setup,omitempty"`
 	Verify       *jsonCommand      `json:"verify,omitempty"`
 	Teardown     *jsonCommand      `json:"teardown,omitempty"`
 }
@@ -147,7 +148,7 @@ func result(run *record.Run, t scenarioReport) jsonResult {
 		KnownFailure: knownReason(t.Turn), MarkNote: t.MarkNote, Retries: t.Retries, Retry: t.Retry, ToolError: v.ToolError,
 		As: t.Scenario.As, Press: t.Scenario.Press, Files: t.Scenario.Files,
 		DMChannel: dm, TraceLink: t.TraceLink, TraceTokens: treeTokens(e.Tree), Captured: t.Captured,
-		Verify: command(cmp.Or(e.Verify, t.Verified)), Teardown: command(t.TornDown),
+		Setup: command(t.SetUp), Verify: command(cmp.Or(e.Verify, t.Verified)), Teardown: command(t.TornDown),
 	}
 }
 

@@ -59,7 +59,6 @@ type junitProblem struct {
 // run that is not a pass, though no scenario failed or errored, gets one more
 // case with an error, because CI systems show skips as green.
 func JUnit(run *record.Run) []byte {
-	line := func(text string) string { return inert.Line(text, terminalText) }
 	sum := run.Summary()
 	failed := sum.Failed - sum.Known
 	suite := junitSuite{
@@ -67,26 +66,26 @@ func JUnit(run *record.Run) []byte {
 		Skipped:     sum.Total - sum.Passed - failed - sum.Errored,
 		Timestamp:   cmp.Or(run.StartedAt, run.QueuedAt).UTC().Format("2006-01-02T15:04:05"),
 		Properties: []junitProperty{
-			{"run_id", line(run.ID)}, {"label", line(run.Request.Label)}, {"environment", line(run.Setup.Environment)},
-			{"judge", line(run.Setup.Judge)}, {"verdict", line(verdict(run))},
+			{"run_id", oneLine(run.ID)}, {"label", oneLine(run.Request.Label)}, {"environment", oneLine(run.Setup.Environment)},
+			{"judge", oneLine(run.Setup.Judge)}, {"verdict", oneLine(verdict(run))},
 		},
 	}
 	for _, note := range run.Notes {
-		suite.Properties = append(suite.Properties, junitProperty{"note", line(note)})
+		suite.Properties = append(suite.Properties, junitProperty{"note", oneLine(note)})
 	}
 	for _, claim := range uncheckedClaims(run).items {
-		suite.Properties = append(suite.Properties, junitProperty{"not_checked", line(claim)})
+		suite.Properties = append(suite.Properties, junitProperty{"not_checked", oneLine(claim)})
 	}
 	for _, text := range retried(run).items {
-		suite.Properties = append(suite.Properties, junitProperty{"retried", line(text)})
+		suite.Properties = append(suite.Properties, junitProperty{"retried", oneLine(text)})
 	}
 	all := scenarioReports(run)
 	for _, text := range linesOfPasses(all).items {
-		suite.Properties = append(suite.Properties, junitProperty{"paste", line(text)})
+		suite.Properties = append(suite.Properties, junitProperty{"paste", oneLine(text)})
 	}
 	for _, s := range all {
 		if s.Verdict.Status == record.Pass && s.MarkNote != "" {
-			suite.Properties = append(suite.Properties, junitProperty{"note", line(s.Scenario.ID + " — " + s.MarkNote)})
+			suite.Properties = append(suite.Properties, junitProperty{"note", oneLine(s.Scenario.ID + " — " + s.MarkNote)})
 		}
 		suite.Cases = append(suite.Cases, testCase(s))
 	}
@@ -94,7 +93,7 @@ func JUnit(run *record.Run) []byte {
 		suite.Tests, suite.Errors = suite.Tests+1, 1
 		suite.Cases = append(suite.Cases, junitCase{
 			Name: "the run is complete", Class: suiteName, Time: seconds(0),
-			Error: &junitProblem{Message: line(verdict(run)), Type: "incomplete", Text: line(verdict(run))},
+			Error: &junitProblem{Message: oneLine(verdict(run)), Type: "incomplete", Text: oneLine(verdict(run))},
 		})
 	}
 	data, _ := xml.MarshalIndent(junitReport{junitTotals: suite.junitTotals, Suite: suite}, "", "  ") // strings and integers always encode

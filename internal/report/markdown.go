@@ -71,8 +71,10 @@ func markdownHead(run *record.Run) string {
 	case run.Status() == record.Fail:
 		mark = "❌"
 	}
-	return fmt.Sprintf("## %s %s smoke test — %s\n\n**Verdict:** %s\n\nRun %s", mark, inert.MarkdownLine(run.Setup.AgentName(), slackName),
-		score(run), markdownText(verdict(run)), markdownText(about(run)+" · "+duration(run.Duration())))
+	return joined("\n\n",
+		fmt.Sprintf("## %s %s smoke test — %s", mark, inert.MarkdownLine(run.Setup.AgentName(), slackName), score(run)),
+		"**Verdict:** "+markdownText(verdict(run)),
+		"Run "+markdownText(about(run)+" · "+duration(run.Duration())))
 }
 
 // markdownProblems puts the most urgent first.

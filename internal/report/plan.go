@@ -36,7 +36,8 @@ func DryRun(plan scenario.Plan, texts []string, expectations []record.Expectatio
 		fmt.Fprintf(&out, "Each family runs %d times, in fresh threads: %s in all.\n", times, count(times*(once-skips), "message"))
 	}
 	for i, root := range roots {
-		fmt.Fprintf(&out, "\nFamily %d of %d (%s)\n%s", i+1, len(roots), count(len(families[root]), "turn"), strings.Join(families[root], ""))
+		steps := families[root]
+		fmt.Fprintf(&out, "\nFamily %d of %d (%s)\n%s", i+1, len(roots), count(len(steps), "turn"), strings.Join(steps, ""))
 	}
 	return out.String()
 }

@@ -67,17 +67,19 @@ func publicEvidence(e evidence.Turn) evidence.Turn {
 		public.Reply = []evidence.Message{{Text: hidden}}
 	}
 	for _, trace := range e.Tree {
-		kept := evidence.Trace{
+		shown := evidence.Trace{
 			ID: trace.ID, ParentID: trace.ParentID, Agent: trace.Agent, Status: trace.Status, Error: hide(trace.Error),
 			Rounds: trace.Rounds, Duration: trace.Duration, Tokens: trace.Tokens,
 		}
 		for _, call := range trace.Calls {
-			kept.Calls = append(kept.Calls, evidence.ToolCall{Name: call.Name, Status: call.Status, Offset: call.Offset, Effect: call.Effect, Held: call.Held})
+			shown.Calls = append(shown.Calls, evidence.ToolCall{
+				Name: call.Name, Status: call.Status, Offset: call.Offset, Effect: call.Effect, Held: call.Held,
+			})
 		}
 		for _, d := range trace.Delegations {
-			kept.Delegations = append(kept.Delegations, evidence.Delegation{Resolved: d.Resolved, ChildID: d.ChildID})
+			shown.Delegations = append(shown.Delegations, evidence.Delegation{Resolved: d.Resolved, ChildID: d.ChildID})
 		}
-		public.Tree = append(public.Tree, kept)
+		public.Tree = append(public.Tree, shown)
 	}
 	return public
 }

@@ -42,7 +42,8 @@ func selection(request record.Request) string {
 	if request.Failed {
 		failed = "the scenarios that last did not pass"
 	}
-	asked := joined("; ", lists.Some(request.IDs, maxInFlight, ", "), labelled("the scenarios tagged ", lists.Some(request.Tags, maxInFlight, ", ")), failed)
+	tagged := labelled("the scenarios tagged ", lists.Some(request.Tags, maxInFlight, ", "))
+	asked := joined("; ", lists.Some(request.IDs, maxInFlight, ", "), tagged, failed)
 	return joined(", ", cmp.Or(asked, "every scenario"), skippedTags(request))
 }
 

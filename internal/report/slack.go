@@ -102,10 +102,12 @@ func (r slackRun) failed(results []scenarioReport) *section {
 func (r slackRun) retried() *section {
 	all := retries(r.Run)
 	s := &section{header: fmt.Sprintf("*Retried (%d)*", len(all))}
+	describe := func(t *record.Turn) string {
+		return withDetails(r.linkedID(t)+" "+wentWrong(t), r.quote(t.Verdict.Diverged, slackLong))
+	}
+	agent := r.quote(r.Setup.AgentName(), slackName)
 	for _, retry := range all {
-		s.items = append(s.items, "• "+r.quote(retry.family, slackName)+" — "+retry.words(r.quote(r.Setup.AgentName(), slackName), func(t *record.Turn) string {
-			return withDetails(r.linkedID(t)+" "+wentWrong(t), r.quote(t.Verdict.Diverged, slackLong))
-		}))
+		s.items = append(s.items, "• "+r.quote(retry.family, slackName)+" — "+retry.words(agent, describe))
 	}
 	return s
 }
@@ -121,8 +123,8 @@ func (r slackRun) reason(s scenarioReport) string {
 }
 
 func (r slackRun) knownFailure(s scenarioReport) string {
-	return withDetails("• "+joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), r.quote(s.Scenario.KnownFailure, slackLong)),
-		r.quote(s.Verdict.Diverged, slackLong), attempts(s.Result), r.link(s.TraceLink, "trace"))
+	head := joined(" — ", r.linkedID(s.Turn), r.quote(s.Scenario.Title, slackShort), r.quote(s.Scenario.KnownFailure, slackLong))
+	return withDetails("• "+head, r.quote(s.Verdict.Diverged, slackLong), attempts(s.Result), r.link(s.TraceLink, "trace"))
 }
 
 func (r slackRun) heading(t record.Result) string {

@@ -17,6 +17,8 @@ const (
 	terminalText  = 2000
 )
 
+func oneLine(text string) string { return inert.Line(text, terminalText) }
+
 // Terminal returns the full report. Quoted text never starts a line, so it
 // cannot pose as a result.
 func Terminal(run *record.Run) string {

@@ -113,7 +113,11 @@ func drawTree(root *branch, quote func(text string, maxBytes int) string) []stri
 		if len(b.Children) > 0 {
 			stem = "│  "
 		}
-		for _, text := range []string{quote(labelled("arguments: ", b.Arguments), slackLong), quote(labelled("error: ", b.Error), slackRemark), quote(b.Detail, slackShort)} {
+		for _, text := range []string{
+			quote(labelled("arguments: ", b.Arguments), slackLong),
+			quote(labelled("error: ", b.Error), slackRemark),
+			quote(b.Detail, slackShort),
+		} {
 			if text != "" {
 				lines = append(lines, rest+stem+text)
 			}

@@ -73,7 +73,8 @@ func leads(run *record.Run) []lead {
 			return append(items, lead{Text: count(len(groups)-i, "more cause") + ": " + someIDs(slices.Concat(groups[i:]...))})
 		}
 		v := group[0].Verdict
-		items = append(items, lead{someIDs(group) + " — " + joined(": ", faultClass(v), cmp.Or(v.Cause, v.Diverged)), since(run, group), nextStep(v)})
+		text := someIDs(group) + " — " + joined(": ", faultClass(v), cmp.Or(v.Cause, v.Diverged))
+		items = append(items, lead{text, since(run, group), nextStep(v)})
 	}
 	return items
 }

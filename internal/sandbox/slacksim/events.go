@@ -141,7 +141,10 @@ func garbled(body object) object {
 
 // attempt sends an event, and again after each timeout while retries remain. Having no socket counts as a timeout.
 func (s *Server) attempt(a *app, payload json.RawMessage, retry int) {
-	envelope := object{"type": "events_api", "accepts_response_payload": false, "payload": payload, "retry_attempt": retry, "retry_reason": ""}
+	envelope := object{
+		"type": "events_api", "accepts_response_payload": false, "payload": payload,
+		"retry_attempt": retry, "retry_reason": "",
+	}
 	if retry > 0 {
 		envelope["retry_reason"] = "timeout"
 	}

@@ -83,7 +83,8 @@ func (s *Server) verify(a *app) *postError {
 		return nil
 	}
 	challenge := rand.Text()
-	answer, failure := s.postSigned(a, encode(object{"type": "url_verification", "token": "sandbox", "challenge": challenge}), http.Header{})
+	body := encode(object{"type": "url_verification", "token": "sandbox", "challenge": challenge})
+	answer, failure := s.postSigned(a, body, http.Header{})
 	if failure != nil {
 		return failure
 	}

@@ -13,7 +13,8 @@ var (
 	bullet    = regexp.MustCompile(`^\s*[-*+] +`)
 	numbered  = regexp.MustCompile(`^\s*\d+\. +`)
 	quoted    = regexp.MustCompile(`^> ?`)
-	span      = regexp.MustCompile("`([^`\n]+)`" + `|\*\*(.+?)\*\*|~~(.+?)~~|\*([^*\s][^*\n]*)\*|\[([^\]\n]+)\]\((\S+?)\)|<@(\w+)>|<#(\w+)>`)
+	span      = regexp.MustCompile("`([^`\n]+)`" + `|\*\*(.+?)\*\*|~~(.+?)~~|\*([^*\s][^*\n]*)\*` +
+		`|\[([^\]\n]+)\]\((\S+?)\)|<@(\w+)>|<#(\w+)>`)
 )
 
 // setMarkdown stores markdown as Slack does: as blocks, between any others, with a text that leaves out the tables.

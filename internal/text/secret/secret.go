@@ -39,7 +39,8 @@ type Value struct{ Kind, Text string }
 // URLPassword returns the password within a database address, as written and as decoded.
 func URLPassword(address string) []Value {
 	var values []Value
-	for _, match := range regexp.MustCompile(`://[^/:@]*:(.*)@|password\s*=\s*(?:'([^']*)'|([^\s&]+))`).FindAllStringSubmatch(address, -1) {
+	password := regexp.MustCompile(`://[^/:@]*:(.*)@|password\s*=\s*(?:'([^']*)'|([^\s&]+))`)
+	for _, match := range password.FindAllStringSubmatch(address, -1) {
 		written := cmp.Or(match[1:]...)
 		decoded, _ := url.PathUnescape(written)
 		values = append(values, Value{Password, written}, Value{Password, decoded})

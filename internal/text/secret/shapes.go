@@ -37,11 +37,20 @@ const (
 )
 
 var shapes = []shape{
-	{name: "private key", kind: privateKey, prefixes: "-----BEGIN ", body: pemLabel + `(?:` + pemWhole + `|` + pemCut + `)`, midWord: true},
+	{
+		name: "private key", kind: privateKey, prefixes: "-----BEGIN ",
+		body: pemLabel + `(?:` + pemWhole + `|` + pemCut + `)`, midWord: true,
+	},
 	{name: "Slack", kind: SlackToken, prefixes: "xoxe.xox|xox", body: `[a-z]-[A-Za-z0-9-]{8,}`, midWord: true},
 	{name: "Slack app", kind: SlackToken, prefixes: "xapp-|xwfp-", body: `[A-Za-z0-9-]{8,}`, midWord: true},
-	{name: "Slack webhook", kind: SlackToken, prefixes: "hooks.slack.com", body: slash + `[a-z]+` + slash + `((?:[\w-]|` + slash + `){20,})`},
-	{name: "Discord webhook", kind: APIKey, prefixes: "discord.com|discordapp.com", body: slash + `api` + slash + `webhooks` + slash + `\d+` + slash + `([\w-]{30,})`},
+	{
+		name: "Slack webhook", kind: SlackToken, prefixes: "hooks.slack.com",
+		body: slash + `[a-z]+` + slash + `((?:[\w-]|` + slash + `){20,})`,
+	},
+	{
+		name: "Discord webhook", kind: APIKey, prefixes: "discord.com|discordapp.com",
+		body: slash + `api` + slash + `webhooks` + slash + `\d+` + slash + `([\w-]{30,})`,
+	},
 	{name: "Telegram", kind: APIKey, prefixes: ":AA", body: `[\w-]{33}\b`, midWord: true, confirm: isRandom},
 
 	{name: "Anthropic, OpenAI, Langfuse", kind: APIKey, prefixes: "sk-ant-|sk-proj-|sk-svcacct-|sk-admin-|sk-lf-", body: `[\w-]{8,}`},
@@ -51,7 +60,10 @@ var shapes = []shape{
 
 	{name: "GitHub", kind: APIKey, prefixes: "ghp_|gho_|ghu_|ghs_|ghr_", body: `[A-Za-z0-9]{20,}`},
 	{name: "GitHub, fine-grained", kind: APIKey, prefixes: "github_pat_", body: `\w{20,}`},
-	{name: "GitLab", kind: APIKey, prefixes: "glpat-|gldt-|glrt-|glrtr-|glcbt-|glptt-|glft-|glimt-|glagent-|gloas-|glsoat-|glffct-|glwt-|GR1348941", body: dotted},
+	{
+		name: "GitLab", kind: APIKey, prefixes: "glpat-|gldt-|glrt-|glrtr-|glcbt-|glptt-|glft-|glimt-|glagent-|gloas-|glsoat-|glffct-|glwt-|GR1348941",
+		body: dotted,
+	},
 	{name: "Atlassian", kind: APIKey, prefixes: "ATATT|ATCTT|ATBB|ATOA|BBDC-", body: `[\w=+/-]{20,}`},
 	{name: "npm", kind: APIKey, prefixes: "npm_", body: `[A-Za-z0-9]{30,}`},
 	{name: "PyPI", kind: APIKey, prefixes: "pypi-Ag", body: `[\w-]{30,}`},
@@ -76,7 +88,10 @@ var shapes = []shape{
 	{name: "Grafana, Sentry", kind: APIKey, prefixes: "glsa_|glc_|sntrys_|sntryu_", body: `[\w+/=]{30,}`, confirm: longRun.MatchString},
 	{name: "Linear, Notion", kind: APIKey, prefixes: "lin_api_|lin_oauth_|ntn_|secret_", body: `[A-Za-z0-9]{40,}`},
 
-	{name: "JWT", kind: APIKey, prefixes: "eyJ", body: `[\w-]{8,}(?:\.[\w-]{8,})*`, confirm: func(body string) bool { return strings.Count(body, ".") >= 2 }},
+	{
+		name: "JWT", kind: APIKey, prefixes: "eyJ",
+		body: `[\w-]{8,}(?:\.[\w-]{8,})*`, confirm: func(body string) bool { return strings.Count(body, ".") >= 2 },
+	},
 	{name: "Bearer", kind: suspected, prefixes: "Bearer|bearer|BEARER", body: `(?:[ \t]+|%20)([\w.~+/=-]{24,})`},
 	{name: "Basic", kind: suspected, prefixes: "Basic |basic |BASIC ", body: ` *([A-Za-z0-9+/]{4,}=*)`, confirm: isLogin},
 	{name: "curl login", kind: suspected, prefixes: "-u |--user ", body: `\\*["']?[^\s:"'$]+:([^\s"'$\\\[<{][^\s"'\\]{7,})`},
