@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"navismoke/internal/agent"
+	"navismoke/internal/conversation"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 )
@@ -26,7 +27,7 @@ func TestAnAnswerThatIsAlsoPostedInTheChannel(t *testing.T) {
 
 // unlistable is a conversation whose channel cannot be listed for the first few tries.
 type unlistable struct {
-	*world
+	conversation.Chat
 	failures int
 }
 
@@ -34,15 +35,14 @@ func (u *unlistable) History(ctx context.Context, after evidence.TS) ([]evidence
 	if u.failures--; u.failures >= 0 {
 		return nil, errOutage
 	}
-	return u.world.History(ctx, after)
+	return u.Chat.History(ctx, after)
 }
 
 func TestACopyInTheChannelDoesNotPassForWantOfAListing(t *testing.T) {
 	for failures, want := range map[int]string{1: "fail", 1000: "error"} {
 		bothWays(t, want, func(w *world) {
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say("391"); a.sayInChannel("391"); a.end(agent.Succeeded, "ok") }
-			r := w.runner()
-			r.Chat = &unlistable{w, failures}
+			r := w.through(&unlistable{w.chats(testChannel, ""), failures})
 			w.wantText(w.playWith(r, plan("A"), want).Turns[0].Verdict.Diverged, "the channel")
 		})
 	}
@@ -68,7 +68,7 @@ func TestTheLastTurnIsWatchedForAMomentAfterItsEnd(t *testing.T) {
 
 // limitedOnce is a channel whose first listing meets a Retry-After, which a call waits out only if it has the time.
 type limitedOnce struct {
-	*world
+	conversation.Chat
 	wait  time.Duration
 	until time.Time
 }
@@ -81,14 +81,13 @@ func (l *limitedOnce) History(ctx context.Context, after evidence.TS) ([]evidenc
 		return nil, refusedFor(time.Until(l.until))
 	}
 	time.Sleep(time.Until(l.until))
-	return l.world.History(ctx, after)
+	return l.Chat.History(ctx, after)
 }
 
 func TestTheLastListingWaitsOutARateLimit(t *testing.T) {
 	for _, wait := range []time.Duration{30 * sec, 60 * sec} {
 		bothWays(t, wait.String(), func(w *world) {
-			r := w.runner()
-			r.Chat = &limitedOnce{world: w, wait: wait}
+			r := w.through(&limitedOnce{Chat: w.chats(testChannel, ""), wait: wait})
 			w.playWith(r, plan("A"), "pass")
 		})
 	}
@@ -99,9 +98,9 @@ func TestAnAnswerToADMThatIsAlsoPostedInTheChannel(t *testing.T) {
 	for text, want := range map[string]string{answer: "fail", "I told the tester: " + answer: "fail", "The deploy is done.": "pass"} {
 		bothWays(t, text, func(w *world) {
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say(answer); a.sayInChannel(text); a.end(agent.Succeeded, "ok") }
-			steps, r := plan("A"), w.runner()
-			steps[0].Scenario.InDM, r.DM = true, w
-			w.playWith(r, steps, want)
+			steps := plan("A")
+			steps[0].Scenario.InDM = true
+			w.play(steps, want)
 		})
 	}
 }

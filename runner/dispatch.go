@@ -25,7 +25,7 @@ func (r *run) schedule(turns []record.Turn) {
 	for i, t := range turns {
 		// The root of a later attempt or try replaces the earlier one here, before any of its children come.
 		if t.Scenario.InThreadOf == "" {
-			byRoot[t.Family] = r.newFamily(t.Scenario.InDM)
+			byRoot[t.Family] = r.newFamily(r.slack.For(t.Scenario))
 		}
 		f := byRoot[t.Family]
 		f.turns, f.usual = append(f.turns, i), f.usual+cmp.Or(r.Usual[strings.ToLower(t.Scenario.ID)], average)
@@ -35,25 +35,32 @@ func (r *run) schedule(turns []record.Turn) {
 	}
 }
 
-// lanes returns the families that can run side by side. Those in the DM share a
-// lane, since an answer there need not be in a thread.
-func (r *run) lanes() (lanes [][]*family) {
-	dm := -1
+// lane is families that go one after another. Most have a lane to themselves.
+type lane struct {
+	families []*family
+	// blocked is why nothing more may be sent in it.
+	blocked string
+}
+
+func (r *run) lanes() (lanes []*lane) {
+	shared := map[string]*lane{}
 	for _, f := range r.families {
-		switch {
-		case !f.inDM:
-			lanes = append(lanes, []*family{f})
-		case dm < 0:
-			dm, lanes = len(lanes), append(lanes, []*family{f})
-		default:
-			lanes[dm] = append(lanes[dm], f)
+		name := f.place.Lane()
+		if name == "" || shared[name] == nil {
+			shared[name] = &lane{}
+			lanes = append(lanes, shared[name])
 		}
+		f.lane = shared[name]
+		f.lane.families = append(f.lane.families, f)
 	}
-	if dm >= 0 { // after a restart, those that had begun go first
-		unbegun := func(f *family) int {
-			return slices.Index([]bool{false, true}, r.journal.Turn(f.turns[0]).Stage == record.Pending)
+	unbegun := func(f *family) int {
+		if r.journal.Turn(f.turns[0]).Stage == record.Pending {
+			return 1
 		}
-		slices.SortStableFunc(lanes[dm], func(a, b *family) int { return unbegun(a) - unbegun(b) })
+		return 0
+	}
+	for _, l := range lanes { // after a restart, those that had begun go first
+		slices.SortStableFunc(l.families, func(a, b *family) int { return unbegun(a) - unbegun(b) })
 	}
 	return lanes
 }
@@ -76,7 +83,7 @@ func (r *run) dispatch(ctx, sending context.Context) {
 			defer open.Release(1)
 			defer freeSlot()
 			defer queued()
-			for _, f := range lane {
+			for _, f := range lane.families {
 				for f.rank, f.queued, f.freeSlot = rank, queued, freeSlot; f != nil; f = f.retry(ctx, sending) {
 					f.play(ctx, sending)
 				}

@@ -1,12 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"time"
 
+	"navismoke/internal/conversation"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
@@ -18,9 +20,8 @@ import (
 type family struct {
 	*run
 	turns []int
-	// chat is the test channel, or the DM.
-	chat Chat
-	inDM bool
+	place *conversation.Conversation
+	lane  *lane
 	// usual is how long the family is likely to take, and rank its place in the run.
 	usual time.Duration
 	rank  int
@@ -34,17 +35,16 @@ type family struct {
 	thread evidence.TS
 	// threadBlocked is why no further turn may enter the thread.
 	threadBlocked string
+	// awaitsPress is why only the press of a button may.
+	awaitsPress string
 	// noFollowUp says, by scenario id, why that scenario's descendants may not be sent.
 	noFollowUp map[string]string
 	// turnedAwayAt is when the agent's limiter last turned one of our messages away.
 	turnedAwayAt time.Time
 }
 
-func (r *run) newFamily(inDM bool) *family {
-	f := &family{run: r, chat: r.Chat, inDM: inDM, watches: map[int]*watch{}, noFollowUp: map[string]string{}}
-	if inDM {
-		f.chat = r.DM
-	}
+func (r *run) newFamily(place *conversation.Conversation) *family {
+	f := &family{run: r, place: place, watches: map[int]*watch{}, noFollowUp: map[string]string{}}
 	r.families = append(r.families, f)
 	return f
 }
@@ -52,7 +52,7 @@ func (r *run) newFamily(inDM bool) *family {
 // play sends under the sending context, which a silent agent ends early, and does all else under ctx.
 func (f *family) play(ctx, sending context.Context) {
 	for _, i := range f.turns {
-		if ctx.Err() != nil || !f.admit(ctx, sending, i) {
+		if f.closeEarlierTurns(ctx, i); ctx.Err() != nil || !f.admit(ctx, sending, i) {
 			continue
 		}
 		switch err := f.exchange(ctx, sending, i); {
@@ -71,7 +71,7 @@ func (f *family) play(ctx, sending context.Context) {
 // admit reports whether a turn is to be played, and disposes of one that is not.
 func (f *family) admit(ctx, sending context.Context, i int) bool {
 	t := f.journal.Turn(i)
-	switch noFollowUp := f.noFollowUp[t.Scenario.InThreadOf]; {
+	switch blocked := f.whyBlocked(t.Scenario); {
 	case t.Stage == record.Judged && t.Evidence.Wait != "": // before a restart
 		f.watches[i] = f.watch(i, t.Evidence)
 		f.advance(t.Scenario.ID, t.Evidence, t.Verdict)
@@ -81,31 +81,40 @@ func (f *family) admit(ctx, sending context.Context, i int) bool {
 		return true
 	case t.Skip != "":
 		f.conclude(i, record.Skipped(t.Skip, t.SkipReason))
+	case f.needsSandbox(i):
+		f.conclude(i, record.Skipped(scenario.SkipInFile, pressNeedsSandbox))
 	case errors.Is(context.Cause(sending), errSilent):
 		f.conclude(i, record.Skipped(scenario.SkipBlocked, errSilent.Error()))
-	case f.threadBlocked != "":
-		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: "+f.threadBlocked))
-	case noFollowUp != "":
-		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: "+noFollowUp))
-	case f.inDM && f.dmBlocked != "":
-		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: "+f.dmBlocked))
-	case f.chat == nil:
-		f.conclude(i, record.Errored("not sent: there is no DM with "+f.setup.AgentName()))
+	case blocked != "":
+		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: "+blocked))
 	default:
 		return f.makeReady(ctx, i)
 	}
 	return false
 }
 
+func (f *family) whyBlocked(s scenario.Scenario) string {
+	why := cmp.Or(f.threadBlocked, f.noFollowUp[s.InThreadOf], f.lane.blocked)
+	if s.Press != "" {
+		return why
+	}
+	return cmp.Or(f.awaitsPress, why)
+}
+
 // makeReady sets a turn up and fills in its values, or disposes of it if it cannot be sent.
 func (f *family) makeReady(ctx context.Context, i int) bool {
 	if name := f.missing(i); name != "" {
-		f.conclude(i, record.Skipped(scenario.SkipBlocked, "blocked: {"+name+"} was not captured earlier in the thread"+f.whyMissing(i, name)))
+		why := "blocked: {" + name + "} was not captured earlier in the thread" + f.whyMissing(i, name)
+		f.conclude(i, record.Skipped(scenario.SkipBlocked, why))
 		return false
 	}
-	err := f.setUp(ctx, i)
+	err := f.place.Refusal(f.journal.Turn(i).Scenario)
+	if err == nil {
+		err = f.setUp(ctx, i)
+	}
 	if err == nil {
 		f.fill(i)
+		err = f.scenarioOf(f.journal.Turn(i)).CheckLength()
 	}
 	if err != nil {
 		f.conclude(i, record.Errored("not sent: "+err.Error()))
@@ -115,7 +124,7 @@ func (f *family) makeReady(ctx context.Context, i int) bool {
 
 // exchange sends a turn and waits for it, again if the agent's limiter turns it away.
 func (f *family) exchange(ctx, sending context.Context, i int) error {
-	release, err := f.claimText(sending, i)
+	release, err := f.claim(sending, i)
 	if err != nil {
 		return err
 	}
@@ -159,8 +168,9 @@ func (f *family) handOver(ctx context.Context, w *watch) {
 		return
 	}
 	c := f.caseOf(w.index, w.state.Evidence)
-	if f.inDM || w.index != f.turns[len(f.turns)-1] {
-		f.advance(c.Scenario.ID, c.Turn, f.Judge.Rules(c))
+	byRules := f.Judge.Rules(c)
+	if f.advance(c.Scenario.ID, c.Turn, byRules); f.awaitsProof(c.Turn) && byRules.Status == record.Pass {
+		return
 	}
 	endedAt := w.state.EndedAt
 	if w.judged != nil && evidence.Alike(w.judged.evidence, c.Turn) {
@@ -176,21 +186,26 @@ func (f *family) handOver(ctx context.Context, w *watch) {
 
 // advance notes what a collected turn means for the turns after it.
 func (f *family) advance(id string, seen evidence.Turn, verdict record.Verdict) {
-	f.thread = seen.ThreadTS
+	f.thread, f.awaitsPress = seen.ThreadTS, ""
+	if seen.Wait == evidence.Paused {
+		f.awaitsPress = id + " is waiting for approval in this thread"
+	}
+	f.blockFollowUps(id, seen, verdict)
+}
+
+func (f *family) blockFollowUps(id string, seen evidence.Turn, verdict record.Verdict) {
 	switch {
-	case seen.Wait == evidence.Paused:
-		f.threadBlocked = id + " is waiting for approval in this thread"
-	case !seen.Complete:
+	case !seen.Complete && seen.Wait != evidence.Paused:
 		f.block(id + " never completed, and its late evidence would be credited to the next turn")
 	case verdict.BlocksFollowUps:
 		f.noFollowUp[id] = id + " went wrong, so a follow-up could act on the wrong thing"
 	}
 }
 
-// block stops the thread and, since an answer there need not be in a thread, the whole DM.
+// block stops the thread and, where an answer need not be in a thread, the whole lane.
 func (f *family) block(why string) {
-	if f.threadBlocked = why; f.inDM {
-		f.dmBlocked = why
+	if f.threadBlocked = why; f.place.Spills() {
+		f.lane.blocked = why
 	}
 }
 
@@ -217,13 +232,17 @@ func (f *family) blockAfter(t record.Turn, verdict record.Verdict) {
 
 func (f *family) caseOf(i int, seen evidence.Turn) judge.Case {
 	t := f.journal.Turn(i)
-	c := judge.Case{Scenario: f.scenarioOf(t), Expectation: t.Expectation, Turn: seen}
-	for _, earlier := range f.turns {
-		if w := f.watches[earlier]; earlier < i && w != nil {
-			c.Earlier = append(c.Earlier, w.state.Evidence)
+	return judge.Case{Scenario: f.scenarioOf(t), Expectation: t.Expectation, Turn: seen, Earlier: f.earlier(i)}
+}
+
+// earlier returns the evidence of the turns before turn i, oldest first.
+func (f *family) earlier(i int) (turns []evidence.Turn) {
+	for _, before := range f.turns {
+		if w := f.watches[before]; before < i && w != nil {
+			turns = append(turns, w.state.Evidence)
 		}
 	}
-	return c
+	return turns
 }
 
 // verdict judges a case. If ctx ends first the model may have been cut off, so the turn is

@@ -45,6 +45,9 @@ func (f *family) lookAgain(ctx context.Context) {
 	_ = pace.Sleep(ctx, time.Until(f.turnedAwayAt.Add(f.Config.Run.Grace)))
 	since, shared := time.Now(), &sharedRead{}
 	for _, i := range f.turns {
+		if f.closedByPress(i) {
+			continue
+		}
 		w, ranAfterAll := f.watches[i], f.stillTurnedAway(ctx, i)
 		if ctx.Err() != nil {
 			return
@@ -66,10 +69,12 @@ func (f *family) lookAgain(ctx context.Context) {
 		} else if look.OutageSince.IsZero() {
 			f.outageSince.Store(&since)
 		}
-		if ranAfterAll != nil && !slices.Contains(before.Doubts, ranAfterAll.Error()) {
-			w.state.Evidence.Doubts = append(slices.Clip(w.state.Evidence.Doubts), ranAfterAll.Error())
+		if ranAfterAll != nil {
+			w.doubt(ranAfterAll.Error())
 		}
-		if w.markChannelPosts(); !evidence.Alike(before, w.state.Evidence) {
+		w.markChannelPosts()
+		w.doubtSilence()
+		if f.journal.Turn(i).Stage != record.Judged || !evidence.Alike(before, w.state.Evidence) {
 			w.judgeAgain(ctx)
 		}
 	}
@@ -119,7 +124,7 @@ func (w *watch) judgeAgain(ctx context.Context) {
 		}
 		return
 	}
-	if verdict.Status != old.Verdict.Status && !c.Turn.BySender && !w.state.ReadFailed() && len(c.Turn.Doubts) == 0 {
+	if old.Stage == record.Judged && verdict.Status != old.Verdict.Status && !c.Turn.BySender && !w.state.ReadFailed() && len(c.Turn.Doubts) == 0 {
 		verdict.Findings = append(verdict.Findings, "the evidence changed after the turn had settled, so it was judged again")
 	}
 	w.recordVerdict(w.index, c.Turn, w.state.EndedAt, verdict)

@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
-	"navismoke/internal/evidence"
 	"navismoke/internal/turn"
 )
 
@@ -18,16 +16,15 @@ const limiterRetries = 3
 func (f *family) stillTurnedAway(ctx context.Context, i int) error {
 	t, name := f.journal.Turn(i), f.setup.AgentName()
 	for n, ts := range t.Limited {
-		thread, ran := cmp.Or(t.Intent.ThreadTS, ts), false
+		sent, ran := sentAs(t.Intent, ts), false
 		err := f.retryRead(ctx, func() error {
-			messages, err := f.chat.Thread(ctx, thread)
-			part, _ := f.authors(i).PartOf(messages, ts)
+			part, err := f.place.ReadPart(ctx, t.Scenario, sent)
 			ran = turn.ShowsWork(f.Config.Agent, part.Reactions, part.Reply)
 			// In a shared thread, the trace of a retry cannot be told from that of the queued message.
-			if err != nil || ran || !f.traced() || thread != ts && t.Evidence.TS != ts {
+			if err != nil || ran || !f.traced() || sent.ThreadTS != ts && t.Evidence.TS != ts {
 				return err
 			}
-			roots, err := f.Source.Roots(ctx, ref(i, n, evidence.Turn{Sent: t.Intent.Text, TS: ts, ThreadTS: thread}))
+			roots, err := f.Source.Roots(ctx, f.ref(i, n, sent))
 			ran = slices.ContainsFunc(roots, func(id string) bool { return id != t.TraceID && !slices.Contains(t.Intent.Traces, id) })
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
@@ -11,8 +12,21 @@ import (
 )
 
 // ref says to a source which send of turn i is meant. Send counts those that the limiter turned away.
-func ref(i, send int, seen evidence.Turn) trace.Ref {
-	return trace.Ref{Key: fmt.Sprint(i, ".", send), Thread: seen.ThreadTS, Message: seen.TS, Text: seen.Sent}
+func (f *family) ref(i, send int, seen evidence.Turn) trace.Ref {
+	return trace.Ref{
+		Key: fmt.Sprint(i, ".", send), Thread: seen.ThreadTS, Message: seen.TS,
+		Text: f.requestOf(i), Press: f.journal.Turn(i).Scenario.Press != "",
+	}
+}
+
+// requestOf returns the text that a trace of turn i would hold. For a press it is that of the latest message before it.
+func (f *family) requestOf(i int) string {
+	for _, t := range slices.Backward(f.lineage(i)) {
+		if t.Scenario.Press == "" {
+			return f.scenarioOf(t).Text(f.setup.AgentID)
+		}
+	}
+	return ""
 }
 
 // listener returns the source if traces are sent to it, and otherwise nil.
@@ -23,19 +37,34 @@ func (r Runner) listener() trace.Listener {
 
 var errSameText = errors.New("not sent: an earlier message with the same text has no trace yet, and a late one would be taken for this one's")
 
-// claimText waits until no other turn with the same text is in flight, if traces
-// may be matched by their text. The caller must call release when its turn is over.
-func (f *family) claimText(ctx context.Context, i int) (release func(), err error) {
+// claim waits until no turn is in flight whose evidence could be taken for that of turn i: another press, or
+// the same text where traces are matched by that. The caller must call release when its turn is over.
+func (f *family) claim(ctx context.Context, i int) (release func(), err error) {
+	releasePress := func() {}
+	if f.journal.Turn(i).Scenario.Press != "" {
+		if releasePress, err = f.take(ctx, i, "press"); err != nil {
+			return nil, err
+		}
+	}
 	if f.listener() == nil {
-		return func() {}, nil
+		return releasePress, nil
 	}
-	text := f.listener().Plain(f.scenarioOf(f.journal.Turn(i)).Text(f.setup.AgentID))
+	releaseText, err := f.take(ctx, i, "text "+f.listener().Plain(f.requestOf(i)))
+	if err != nil {
+		releasePress()
+		return nil, err
+	}
+	return func() { releaseText(); releasePress() }, nil
+}
+
+// take waits for the token of that name. The token carries why no later turn may be sent with it.
+func (f *family) take(ctx context.Context, i int, name string) (release func(), err error) {
 	f.mu.Lock()
-	if f.texts[text] == nil {
-		f.texts[text] = make(chan error, 1)
-		f.texts[text] <- nil
+	if f.tokens[name] == nil {
+		f.tokens[name] = make(chan error, 1)
+		f.tokens[name] <- nil
 	}
-	free := f.texts[text]
+	free := f.tokens[name]
 	f.mu.Unlock()
 
 	if len(free) == 0 {
@@ -51,7 +80,8 @@ func (f *family) claimText(ctx context.Context, i int) (release func(), err erro
 		return nil, err
 	}
 	return func() {
-		if t := f.journal.Turn(i); t.Stage != record.Pending && t.TraceID == "" {
+		t := f.journal.Turn(i)
+		if f.listener() != nil && t.Stage != record.Pending && t.TraceID == "" && !t.Scenario.TraceOptional() && name != "press" {
 			err = errSameText
 		}
 		free <- err

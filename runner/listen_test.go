@@ -16,6 +16,7 @@ import (
 type listening struct {
 	*world
 	begun     []*begunSend
+	delay     time.Duration
 	forgotten bool
 }
 
@@ -25,7 +26,7 @@ type begunSend struct {
 }
 
 func (l *listening) Plain(text string) string { return strings.ReplaceAll(text, "*", "") }
-func (l *listening) Delay() time.Duration     { return 6 * sec }
+func (l *listening) Delay() time.Duration     { return l.delay }
 func (l *listening) Forget()                  { l.forgotten = true }
 
 func (l *listening) Begin(ref trace.Ref) {
@@ -77,38 +78,9 @@ func TestEqualTextsAreNotInFlightTogetherWhenTracesAreSentToUs(t *testing.T) {
 	}
 }
 
-func TestFamiliesInTheDMRunOneAtATime(t *testing.T) {
-	for name, c := range map[string]struct {
-		script      func(*act)
-		want, sends string
-	}{
-		"beside those in the channel":     {answers(10 * sec), "pass pass pass", "A@0s C@3s B@11s"},
-		"and not after one that has hung": {hangs, "fail skip pass", "A@0s C@3s"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			inWorld(t, func(w *world) {
-				w.scripts["A"] = c.script
-				steps, r := plan("A", "B", "C"), w.runner()
-				steps[0].Scenario.InDM, steps[1].Scenario.InDM, r.DM = true, true, w
-				w.playWith(r, steps, c.want)
-				w.wantSends(c.sends)
-			})
-		})
-	}
-}
-
-func TestAScenarioForTheDMIsNotSentToTheChannel(t *testing.T) {
-	inWorld(t, func(w *world) {
-		steps := plan("A")
-		steps[0].Scenario.InDM = true
-		w.play(steps, "error")
-		w.wantSends("")
-	})
-}
-
 func (w *world) listeningRunner() Runner {
 	r := w.runner()
-	r.Source = &listening{world: w}
+	r.Source = &listening{world: w, delay: 6 * sec}
 	return r
 }
 

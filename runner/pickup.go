@@ -7,17 +7,18 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"navismoke/internal/conversation"
 	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
-	"navismoke/internal/slackchat/inbox"
-	"navismoke/internal/turn"
+	"navismoke/internal/scenario"
 )
 
 var errSilent = errors.New("not sent: nothing earlier in the run was picked up")
 
 // pickup is the run's wait for the agent's first sign of life.
 type pickup struct {
-	alive atomic.Bool
+	// alive is set by any reaction or message of the agent's, and answered by a message that was read.
+	alive, answered atomic.Bool
 	// begun is closed by the first send, and down once the run has given up on the agent.
 	begun, down chan struct{}
 
@@ -26,16 +27,16 @@ type pickup struct {
 }
 
 type sentTurn struct {
-	*family
-	index    int
-	ts, root evidence.TS
+	place    *conversation.Conversation
+	scenario scenario.Scenario
+	sent     evidence.Turn
 }
 
 func (p *pickup) sent(w *watch) {
-	t := sentTurn{w.family, w.index, w.state.Evidence.TS, w.state.Evidence.ThreadTS}
+	t := sentTurn{w.place, w.scenario, w.state.Evidence}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !p.alive.Load() {
+	if !p.alive.Load() && !w.scenario.Silent() {
 		if p.turns = append(p.turns, t); len(p.turns) == 1 {
 			close(p.begun)
 		}
@@ -46,20 +47,9 @@ func (p *pickup) observe(part evidence.Part) {
 	if len(part.Reactions) > 0 || len(part.Reply) > 0 {
 		p.alive.Store(true)
 	}
-}
-
-// open starts to gather the events of turn i. Any from the agent is a sign of life.
-func (f *family) open(i int) *inbox.Mailbox {
-	authors := f.authors(i)
-	return f.Inbox.Open(f.journal.Turn(i).Evidence, f.inDM, func(e inbox.Event) (turn.Event, bool) {
-		if authors.ByAgent(e.Message) {
-			f.pickup.alive.Store(true)
-		}
-		if e.Reaction != "" {
-			return turn.Reaction, e.User == authors.AgentID && authors.Agent.Ends(e.Reaction)
-		}
-		return turn.EventOf(e.Message, authors), true
-	})
+	if len(part.Reply) > 0 {
+		p.answered.Store(true)
+	}
 }
 
 // watchPickup stops the sending if the agent has answered nothing within the pickup timeout.
@@ -83,9 +73,8 @@ func (r *run) provenSilent(ctx context.Context) bool {
 	turns := slices.Clone(r.pickup.turns)
 	r.pickup.mu.Unlock()
 	for _, t := range turns {
-		thread, err := t.chat.Thread(ctx, t.root)
-		part, found := r.authors(t.index).PartOf(thread, t.ts)
-		if r.pickup.observe(part); err != nil || !found || r.pickup.alive.Load() {
+		part, err := t.place.ReadPart(ctx, t.scenario, t.sent)
+		if r.pickup.observe(part); err != nil || r.pickup.alive.Load() {
 			return false
 		}
 	}

@@ -50,8 +50,8 @@ func TestOurAbsenceNeitherExcusesNorSlowsATurn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.scripts["B"] = answers(200 * sec)
 		run := w.crash(plan("A", "B"), 5*sec, 10*time.Minute, nothing, "pass fail")
-		if took := run.Turns[0].Took().Truncate(sec); took != 11*sec {
-			t.Errorf("took %s, want what Navi took and settle", took)
+		if took := run.Turns[0].Took().Truncate(sec); took != 10*sec {
+			t.Errorf("took %s, want what Navi took", took)
 		}
 	})
 }

@@ -29,7 +29,7 @@ func (f *family) retry(ctx, sending context.Context) *family {
 	}
 	f.awaitLateSpans(ctx, f)
 	f.lookAgain(ctx)
-	if !f.worthRetrying() || sending.Err() != nil || f.inDM && f.dmBlocked != "" {
+	if !f.worthRetrying() || sending.Err() != nil || f.lane.blocked != "" {
 		return nil
 	}
 	hasTeardown := slices.ContainsFunc(f.turns, func(i int) bool { return f.journal.Turn(i).Scenario.Teardown != nil })
@@ -42,8 +42,8 @@ func (f *family) retry(ctx, sending context.Context) *family {
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	next := f.newFamily(f.inDM)
-	next.rank, next.queued, next.freeSlot = f.rank, f.queued, f.freeSlot
+	next := f.newFamily(f.place)
+	next.lane, next.rank, next.queued, next.freeSlot = f.lane, f.rank, f.queued, f.freeSlot
 	first := len(f.journal.Snapshot().Turns)
 	for n := range f.turns {
 		next.turns = append(next.turns, first+n)

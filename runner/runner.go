@@ -13,31 +13,16 @@ import (
 
 	"navismoke/internal/command"
 	"navismoke/internal/config"
+	"navismoke/internal/conversation"
 	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
 	"navismoke/internal/record/cause"
 	"navismoke/internal/scenario"
-	"navismoke/internal/slackchat"
 	"navismoke/internal/slackchat/inbox"
 	"navismoke/internal/trace"
 	"navismoke/judge"
 )
-
-// Chat is the test channel.
-type Chat interface {
-	// Send posts once as the test user, at the top level if thread is empty.
-	// An error with a method RetryAfter() time.Duration says that nothing was
-	// posted, and when to try again (zero: never). After any other error the
-	// message may have been posted.
-	Send(ctx context.Context, thread evidence.TS, text string) (evidence.TS, error)
-	// Thread returns a whole thread, oldest first.
-	Thread(ctx context.Context, root evidence.TS) ([]evidence.Message, error)
-	// History returns the top-level messages newer than after.
-	History(ctx context.Context, after evidence.TS) ([]evidence.Message, error)
-	// Newest returns the ts of the newest top-level message.
-	Newest(ctx context.Context) (evidence.TS, error)
-}
 
 // Judge turns evidence into verdicts.
 type Judge interface {
@@ -51,19 +36,11 @@ type Commands interface {
 	Run(ctx context.Context, argv []string) evidence.Command
 }
 
-// Inbox carries the test channel's events to the turns that wait for them: see
-// its methods Reacted, Wrote and Reconnected. They may be called at any time.
-type Inbox = inbox.Inbox
-
-// NewInbox returns an inbox with no turn waiting.
-func NewInbox() *Inbox { return inbox.New() }
-
 // Runner holds what a run needs. It serves one run at a time.
 type Runner struct {
 	Config config.Config
-	Chat   Chat
-	// DM is the test user's DM with the agent. A scenario that needs it is an error if it is nil.
-	DM Chat
+	// Chats opens the test channel and the DMs.
+	Chats conversation.Chats
 	// Commands are the programs that scenarios may run. With nil there are none.
 	Commands Commands
 	// Source has the agent's traces. With trace.source none, it is not read.
@@ -75,6 +52,16 @@ type Runner struct {
 	Inbox *inbox.Inbox
 	// Unmasked has, by id, each scenario that holds a secret. The journal has those only masked.
 	Unmasked map[string]scenario.Scenario
+	// Learn is nil in a run.
+	Learn *Learn
+}
+
+// Learn is for watching an agent whose habits are not yet known.
+type Learn struct {
+	// Quiet is how long an answer must hold still to end a turn that has no final reaction.
+	Quiet time.Duration
+	// OnRead is given each read of a turn.
+	OnRead func(evidence.Part)
 }
 
 // judgeLimit bounds the verdicts, and likewise the expectations, worked on at once.
@@ -89,25 +76,22 @@ type run struct {
 	chatPoll time.Duration
 
 	pacer  *pace.Pacer
-	posts  slackchat.Ledger
+	slack  *conversation.Slack
 	pickup *pickup
 	// expects has the expectations that are worked out ahead, by turn.
 	expects map[int]func() (record.Expectation, error)
 
-	mu       sync.Mutex // guards families and texts while the families play
+	mu       sync.Mutex // guards families and tokens while the families play
 	families []*family
-	// texts has a token for each message, which its turn holds while it is in flight.
-	texts map[string]chan error
-	// dmBlocked is why nothing more may be sent in the DM. Only the DM's lane touches it.
-	dmBlocked string
+	// tokens keep turns from being in flight together. See [family.claim].
+	tokens map[string]chan error
 	// channel is filled by the last look.
 	channel channelPosts
 	// outageSince is the start of the latest last look at a turn, if that failed.
 	outageSince atomic.Pointer[time.Time]
 
-	// Only the pacer's holder touches these two.
-	sawNewest    map[bool]bool // by inDM: posts has seen what the conversation held before the run
-	failingSince time.Time     // the start of the current streak of refused sends
+	// failingSince is the start of the current streak of refused sends. Only the pacer's holder touches it.
+	failingSince time.Time
 
 	judgeSlots chan struct{}
 }
@@ -141,6 +125,7 @@ func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 		f.judging.Wait()
 	}
 
+	state.proveAlive(ctx)
 	state.lastLook(ctx)
 	state.matchBySender(ctx)
 	for _, f := range state.families {
@@ -164,8 +149,8 @@ func (r Runner) prepare(journal *record.Journal) *run {
 		pacer:      pace.NewPacer(r.Config.Run.SendGap),
 		pickup:     &pickup{begun: make(chan struct{}), down: make(chan struct{})},
 		expects:    map[int]func() (record.Expectation, error){},
-		texts:      map[string]chan error{},
-		sawNewest:  map[bool]bool{},
+		tokens:     map[string]chan error{},
+		slack:      &conversation.Slack{Chats: r.Chats, Setup: stored.Setup, Agent: r.Config.Agent, Look: r.Config.Run.Grace, Pause: r.retryDelay()},
 		judgeSlots: make(chan struct{}, judgeLimit),
 	}
 	if r.Commands == nil {
@@ -176,15 +161,14 @@ func (r Runner) prepare(journal *record.Journal) *run {
 	}
 	state.outageSince.Store(new(time.Time))
 	state.schedule(stored.Turns)
-	for _, t := range stored.Turns {
-		state.posts.Sent(t.Evidence.TS)
-		state.posts.Sent(t.Limited...)
-		if t.Evidence.Sent != "" && t.Evidence.TS == "" {
-			state.posts.Unsure(state.postOnce(nil, state.intentOf(t)))
+	for _, f := range state.families {
+		for _, i := range f.turns {
+			t := stored.Turns[i]
+			f.place.Restore(state.sendOf(i, t), t)
+			state.pickup.observe(evidence.Part{Reactions: t.Evidence.Reactions, Reply: t.Evidence.Reply})
 		}
-		state.pickup.observe(evidence.Part{Reactions: t.Evidence.Reactions, Reply: t.Evidence.Reply})
 	}
-	if state.posts.See("") != "" {
+	if state.slack.Begun() {
 		// The last send before the restart may have been a moment ago.
 		state.pacer.Join(0).Done(true)
 	}

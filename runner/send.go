@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"navismoke/internal/conversation"
 	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
@@ -16,7 +17,7 @@ import (
 	"navismoke/internal/trace"
 )
 
-// send gets a turn's message into Slack exactly once, from whatever stage the
+// send gets a turn into Slack exactly once, from whatever stage the
 // journal has it at, and returns the mailbox for its events.
 func (f *family) send(ctx, sending context.Context, i int) (box *inbox.Mailbox, err error) {
 	t := f.journal.Turn(i)
@@ -41,51 +42,24 @@ func (f *family) send(ctx, sending context.Context, i int) (box *inbox.Mailbox, 
 
 	var ts evidence.TS
 	if t.Stage == record.Sending {
-		ts, err = f.postOnce(f.chat, f.intentOf(t)).Find(ctx, errors.New("the bot stopped while sending"))
+		ts, err = f.place.Find(ctx, f.sendOf(i, t))
 	} else {
-		ts, err = f.post(ctx, sending, i, t)
-	}
-	if _, unconfirmed := errors.AsType[*slackchat.Unconfirmed](err); unconfirmed {
-		f.posts.Unsure(f.postOnce(f.chat, f.intentOf(f.journal.Turn(i))))
-		return nil, fmt.Errorf("%w; it was not repeated, since %s may have acted on it", err, f.setup.AgentName())
+		ts, err = f.post(ctx, sending, i, t.Expectation)
 	}
 	if err != nil {
 		return nil, err
 	}
-	f.posts.Sent(ts)
 	f.journal.Record(record.Event{Kind: record.TurnSent, Turn: i, TS: ts})
 	if listener := f.listener(); listener != nil && t.Stage == record.Pending {
-		listener.Sent(ref(i, len(t.Limited), evidence.Turn{Sent: f.intentOf(t).Text, TS: ts, ThreadTS: cmp.Or(f.thread, ts)}))
+		listener.Sent(f.ref(i, len(t.Limited), f.journal.Turn(i).Evidence))
 	}
 	return f.open(i), nil
 }
 
-func (r *run) postOnce(chat Chat, intent record.Intent) slackchat.Once {
-	return slackchat.Once{
-		Place: chat, Thread: intent.ThreadTS, Text: intent.Text, After: intent.After,
-		Ours: func(m evidence.Message) bool { return m.User == r.setup.TesterID && !r.posts.Has(m.TS) },
-		Look: r.Config.Run.Grace, Pause: r.retryDelay(), Linger: 3 * time.Second,
-	}
-}
-
-// post sends a turn, and again only after a definite refusal. A send is written to disk before it is made.
-func (f *family) post(ctx, sending context.Context, i int, t record.Turn) (evidence.TS, error) {
+// post sends a turn, and again only after a definite refusal.
+func (f *family) post(ctx, sending context.Context, i int, expectation record.Expectation) (evidence.TS, error) {
 	for {
-		if err := f.stillTurnedAway(sending, i); err != nil {
-			return "", err
-		}
-		intent, err := f.newIntent(sending, f.scenarioOf(t).Text(f.setup.AgentID))
-		if err != nil {
-			return "", err
-		}
-		if err := f.journal.Append(record.Event{Kind: record.TurnSending, Turn: i, Intent: intent, Expectation: t.Expectation}); err != nil {
-			f.journal.Record(record.Event{Kind: record.TurnUnsent, Turn: i})
-			return "", fmt.Errorf("not sent, since the history could not record it first: %w", err)
-		}
-		if listener := f.listener(); listener != nil {
-			listener.Begin(ref(i, len(t.Limited), evidence.Turn{Sent: intent.Text, ThreadTS: intent.ThreadTS}))
-		}
-		ts, err := f.postOnce(f.chat, intent).Post(ctx)
+		ts, err := f.postOnce(ctx, sending, i, expectation)
 		refused, certain := errors.AsType[slackchat.NotPosted](err)
 		if !certain {
 			f.failingSince = time.Time{}
@@ -96,6 +70,26 @@ func (f *family) post(ctx, sending context.Context, i int, t record.Turn) (evide
 			return "", err
 		}
 	}
+}
+
+// postOnce makes one attempt. A send is written to disk before it is made.
+func (f *family) postOnce(ctx, sending context.Context, i int, expectation record.Expectation) (evidence.TS, error) {
+	if err := f.stillTurnedAway(sending, i); err != nil {
+		return "", err
+	}
+	t := f.journal.Turn(i)
+	intent, err := f.newIntent(sending, i, t)
+	if err != nil {
+		return "", cmp.Or(context.Cause(sending), fmt.Errorf("not sent: %w", err))
+	}
+	if err := f.journal.Append(record.Event{Kind: record.TurnSending, Turn: i, Intent: intent, Expectation: expectation}); err != nil {
+		f.journal.Record(record.Event{Kind: record.TurnUnsent, Turn: i})
+		return "", fmt.Errorf("not sent, since the history could not record it first: %w", err)
+	}
+	if listener := f.listener(); listener != nil {
+		listener.Begin(f.ref(i, len(t.Limited), evidence.Turn{ThreadTS: intent.ThreadTS}))
+	}
+	return f.place.Send(ctx, conversation.Turn{Scenario: f.scenarioOf(t), Intent: intent, Index: i})
 }
 
 // backOff waits out a refusal. One run.timeout serves a whole streak of them,
@@ -113,25 +107,20 @@ func (f *family) backOff(ctx context.Context, refused slackchat.NotPosted) error
 
 // newIntent notes what is there before a send. Without that, neither the message
 // nor its trace could be told from an older one, so nothing is sent.
-func (f *family) newIntent(ctx context.Context, text string) (record.Intent, error) {
-	intent := record.Intent{Text: text, ThreadTS: f.thread}
+func (f *family) newIntent(ctx context.Context, i int, t record.Turn) (record.Intent, error) {
+	thread := cmp.Or(f.thread, t.Intent.ThreadTS)
+	var traces []string
 	err := f.retryRead(ctx, func() (err error) {
-		if !f.sawNewest[f.inDM] {
-			newest, err := f.chat.Newest(ctx)
-			if err != nil {
-				return err
-			}
-			f.posts.See(newest)
-			f.sawNewest[f.inDM] = true
-		}
-		if f.thread != "" && f.traced() && f.listener() == nil {
-			intent.Traces, err = f.Source.Roots(ctx, trace.Ref{Thread: f.thread, Text: text})
+		if err = f.place.Reach(ctx); err == nil && thread != "" && f.traced() && f.listener() == nil {
+			traces, err = f.Source.Roots(ctx, trace.Ref{Thread: thread})
 		}
 		return err
 	})
-	if intent.After = f.posts.See(""); err != nil && ctx.Err() == nil {
-		err = fmt.Errorf("not sent: %w", err)
+	if err != nil {
+		return record.Intent{}, err
 	}
+	intent, err := f.place.Prepare(ctx, f.scenarioOf(t), thread, f.earlier(i))
+	intent.Traces = traces
 	return intent, err
 }
 
@@ -152,11 +141,17 @@ func (r *run) scenarioOf(t record.Turn) scenario.Scenario {
 	return t.Scenario
 }
 
-// intentOf returns a turn's recorded intent, with the text as it was sent.
-func (r *run) intentOf(t record.Turn) record.Intent {
-	t.Intent.Text = r.scenarioOf(t).Text(r.setup.AgentID)
-	return t.Intent
+// sendOf returns the recorded send of turn i, with the text as it was sent.
+func (r *run) sendOf(i int, t record.Turn) conversation.Turn {
+	s := r.scenarioOf(t)
+	t.Intent.Text = s.Text(r.setup.AgentID)
+	return conversation.Turn{Scenario: s, Intent: t.Intent, Index: i}
+}
+
+// sentAs returns the evidence of a message that has just been sent.
+func sentAs(intent record.Intent, ts evidence.TS) evidence.Turn {
+	return evidence.Turn{Sent: intent.Text, TS: ts, ThreadTS: cmp.Or(intent.ThreadTS, ts)}
 }
 
 // retryDelay is the pause before a failed read is tried again.
-func (r *run) retryDelay() time.Duration { return min(r.Config.Run.PollInterval, 2*time.Second) }
+func (r Runner) retryDelay() time.Duration { return min(r.Config.Run.PollInterval, 2*time.Second) }

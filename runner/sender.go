@@ -13,7 +13,7 @@ import (
 // markSender records the test user's newest trace from before the run. Without
 // that mark, no trace is matched by its sender.
 func (r *run) markSender(ctx context.Context) {
-	if r.posts.See("") != "" || r.journal.Snapshot().SenderMark != nil {
+	if r.slack.Begun() || r.journal.Snapshot().SenderMark != nil {
 		return
 	}
 	if roots, ok := r.senderRoots(ctx, "Matching traces by sender was off for this run: "); ok {
@@ -47,7 +47,7 @@ func (r *run) matchBySender(ctx context.Context) {
 	var untraced []*watch
 	for _, f := range r.families {
 		for _, i := range f.turns {
-			if t := stored.Turns[i]; t.Evidence.Sent != "" && t.TraceID == "" {
+			if t := stored.Turns[i]; t.Evidence.Sent != "" && t.TraceID == "" && !t.Scenario.TraceOptional() {
 				untraced = append(untraced, f.watches[i])
 			}
 		}
@@ -66,7 +66,7 @@ func (r *run) matchBySender(ctx context.Context) {
 		return
 	}
 	roots = slices.DeleteFunc(roots[stale:], func(root evidence.Root) bool {
-		return r.posts.Has(root.ThreadTS) && root.ThreadTS != seen.TS || root.ThreadTS == seen.ThreadTS
+		return r.slack.HasSent(root.ThreadTS) && root.ThreadTS != seen.TS || root.ThreadTS == seen.ThreadTS
 	})
 	if len(roots) == 1 && w.await(ctx, turn.LastLook{BySender: roots[0].ID}) == nil {
 		w.judgeAgain(ctx)

@@ -96,7 +96,7 @@ func (f *family) seen(i int) evidence.Turn {
 func (f *family) readUnfinished(ctx context.Context) {
 	for _, i := range f.turns {
 		seen := f.seen(i)
-		if ctx.Err() != nil || !record.MayGoOn(seen) || seen.TS == "" || f.chat == nil {
+		if ctx.Err() != nil || !record.MayGoOn(seen) || seen.TS == "" {
 			continue
 		}
 		reading, cancel := context.WithTimeout(ctx, lateRead)

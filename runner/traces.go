@@ -3,9 +3,11 @@ package runner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
 	"navismoke/internal/trace"
 	"navismoke/internal/turn"
@@ -13,19 +15,74 @@ import (
 
 func (w *watch) readTrace(ctx context.Context, s *turn.State) turn.Input {
 	read := turn.TraceRead{Began: time.Now()}
-	read.Roots, read.Err = w.Source.Roots(ctx, ref(w.index, len(w.journal.Turn(w.index).Limited), s.Evidence))
-	claimed := s.TraceID
-	if w.listener() == nil {
-		read.Roots = w.ownRoots(read.Roots)
-	} else if len(read.Roots) > 0 && !slices.Contains(read.Roots, claimed) {
-		// A guardrail's trace may come first, and stand in for the agent's own until that comes.
-		claimed, read.DropClaim = "", true
+	roots, err := w.roots(ctx, s.Evidence)
+	unmatched := errors.Is(err, trace.ErrNoMatch)
+	switch {
+	case err != nil && !unmatched:
+	case w.scenario.Press != "" || w.scenario.WaitFor != "":
+		read.DropClaim = true
+		read.Tree, read.Err = w.joinedTree(ctx, roots)
+	case len(roots) > 0 && (s.TraceID == "" || w.listener() != nil && !slices.Contains(roots, s.TraceID)):
+		// A guardrail's trace may have come first, and stood in for the agent's own until now.
+		read.Roots, read.DropClaim = roots, true
+		read.Tree, read.Err = w.Source.Tree(ctx, roots[0])
+	case s.TraceID != "" && err == nil:
+		read.Roots = roots
+		read.Tree, read.Err = w.Source.Tree(ctx, s.TraceID)
 	}
-	if id := cmp.Or(append([]string{claimed}, read.Roots...)...); read.Err == nil && id != "" {
-		read.Tree, read.Err = w.Source.Tree(ctx, id)
-		read.Tree = read.Tree.WithEffects(w.Config.Agent)
+	if needsNoMatch := read.Tree != nil || w.scenario.TraceOptional(); !unmatched || !needsNoMatch {
+		read.Err = cmp.Or(read.Err, err)
 	}
+	read.Tree = read.Tree.WithEffects(w.Config.Agent)
 	return read
+}
+
+// roots returns the traces that began with this turn.
+func (w *watch) roots(ctx context.Context, seen evidence.Turn) ([]string, error) {
+	roots, err := w.Source.Roots(ctx, w.ref(w.index, len(w.journal.Turn(w.index).Limited), seen))
+	if w.listener() == nil {
+		roots = w.ownRoots(roots)
+	}
+	return roots, err
+}
+
+// joinedTree is the tree of a turn that may rightly have several traces. A job that reports
+// back later may have its own, and after a press the agent may go on with an earlier turn's.
+func (w *watch) joinedTree(ctx context.Context, roots []string) (evidence.Tree, error) {
+	var earlier []evidence.Turn
+	if w.scenario.Press != "" {
+		older, err := w.olderRoots(ctx)
+		if err != nil {
+			return nil, err
+		}
+		roots, earlier = slices.Concat(roots, older), w.earlier(w.index)
+	}
+	var trees []evidence.Tree
+	for _, id := range roots {
+		tree, err := w.Source.Tree(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		trees = append(trees, tree.Since(earlier))
+	}
+	return evidence.Join(trees...), nil
+}
+
+// olderRoots returns the traces of the family's earlier turns.
+func (w *watch) olderRoots(ctx context.Context) (all []string, err error) {
+	if w.listener() == nil {
+		return w.journal.Turn(w.index).Intent.Traces, nil
+	}
+	for _, i := range w.turns[:slices.Index(w.turns, w.index)] {
+		if t := w.journal.Turn(i); t.Evidence.TS != "" {
+			roots, err := w.Source.Roots(ctx, w.ref(i, len(t.Limited), t.Evidence))
+			if err != nil && !errors.Is(err, trace.ErrNoMatch) {
+				return nil, err
+			}
+			all = append(all, roots...)
+		}
+	}
+	return all, nil
 }
 
 // ownRoots keeps the traces that came after this turn's send and before the family's next.
@@ -54,6 +111,9 @@ func (r *run) awaitLateSpans(ctx context.Context, families ...*family) {
 	for _, f := range families {
 		for _, w := range f.watches {
 			lastChange = pace.Latest(lastChange, w.state.ChangedAt())
+			if w.state.Evidence.Wait == evidence.Quiet {
+				lastChange = pace.Latest(lastChange, w.state.EndedAt)
+			}
 		}
 	}
 	_ = pace.Sleep(ctx, time.Until(lastChange.Add(r.traceDelay())))

@@ -3,28 +3,28 @@ package runner
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/slackchat/inbox"
+	"navismoke/internal/text/lists"
 	"navismoke/internal/turn"
 )
 
-var errNotInThread = errors.New("our message is not in its thread; someone may have deleted it")
-
-// watch runs the state machine of one sent message, and makes the reads that it asks for.
+// watch runs the state machine of one sent turn, and makes the reads that it asks for.
 type watch struct {
 	*family
-	index int
-	state turn.State
-	// box brings the message's events. It is nil in the last look.
+	index    int
+	scenario scenario.Scenario
+	state    turn.State
+	// box brings the turn's events. It is nil in the last look.
 	box *inbox.Mailbox
-	// readThread reads the message's thread, and says when it began.
+	// readThread reads the family's messages, and says when it began.
 	readThread func(context.Context) (time.Time, []evidence.Message, error)
 	// judged is the latest verdict that was reached while the turn was watched, if any.
 	judged              *judged
@@ -37,28 +37,70 @@ type judged struct {
 	verdict  record.Verdict
 }
 
-// watch starts the watch on a message of turn i.
+// watch starts the watch on turn i.
 func (f *family) watch(i int, sent evidence.Turn) *watch {
-	t, cfg := f.journal.Turn(i), f.Config
-	rules := &turn.Rules{
-		Agent: cfg.Agent, Statuses: cfg.Trace.Statuses, Traced: f.traced(),
-		MayPause: slices.Contains(t.Expectation.Ends, scenario.EndApproval),
-		Timeout:  cmp.Or(t.Scenario.Timeout, cfg.Run.Timeout), Grace: cfg.Run.Grace, MaxTime: t.Scenario.MaxTime,
-		Settle: cfg.Run.Settle, ApprovalQuiet: cfg.Run.ApprovalQuiet,
-		ChatPoll: f.chatPoll, TracePoll: cfg.Trace.PollInterval, Retry: f.retryDelay(),
-	}
+	t := f.journal.Turn(i)
+	s := f.scenarioOf(t)
+	rules := f.rulesOf(s, t.Expectation)
 	// The journal's times are on the wall clock, which may jump. This one is not.
 	sentAt := time.Now().Add(time.Until(t.SentAt))
-	w := &watch{family: f, index: i, state: turn.Start(rules, sent, sentAt)}
+	sent.From, sent.Private = s.As, f.place.Private()
+	w := &watch{family: f, index: i, scenario: s, state: turn.Start(rules, sent, sentAt)}
 	if sent.Wait != "" {
 		w.state, w.judgedBeforeRestart = turn.Finished(rules, sent, t.TraceID, sentAt, t.EndedAt), true
 	}
 	w.readThread = func(ctx context.Context) (time.Time, []evidence.Message, error) {
 		began := time.Now()
-		thread, err := f.chat.Thread(ctx, sent.ThreadTS)
+		thread, err := f.place.Read(ctx, sent.ThreadTS)
 		return began, thread, err
 	}
 	return w
+}
+
+func (r *run) rulesOf(s scenario.Scenario, expectation record.Expectation) *turn.Rules {
+	cfg := r.Config
+	rules := &turn.Rules{
+		Agent: cfg.Agent, Statuses: cfg.Trace.Statuses, Traced: r.traced(), TraceOptional: s.TraceOptional(),
+		MayPause: slices.Contains(expectation.Ends, scenario.EndApproval), WaitFor: s.WaitFor,
+		Timeout: cmp.Or(s.Timeout, cfg.Run.Timeout), Grace: cfg.Run.Grace, MaxTime: s.MaxTime,
+		Settle: cfg.Run.Settle, ApprovalQuiet: cfg.Run.ApprovalQuiet,
+		ChatPoll: r.chatPoll, TracePoll: cfg.Trace.PollInterval, Retry: r.retryDelay(),
+	}
+	if s.Silent() {
+		// An agent that speaks has failed already, and is given only grace to finish.
+		rules.Silence, rules.Timeout = cfg.Run.Silence, cfg.Run.Silence+cfg.Run.Grace
+	}
+	if s.Press != "" {
+		// There is no message of ours to react to or to turn away, and an ephemeral answer raises no event.
+		rules.Agent.Finishes, rules.Agent.RateLimitText, rules.ChatPoll = agent.ByReply, "", r.retryDelay()
+	}
+	if r.Learn != nil {
+		rules.AnswerEndsAfter = r.Learn.Quiet
+	}
+	return rules
+}
+
+// open starts to gather the events of turn i. Any from the agent is a sign of life.
+func (f *family) open(i int) *inbox.Mailbox {
+	t := f.journal.Turn(i)
+	authors := f.place.Authors(t.Scenario)
+	return f.Inbox.Open(func(e inbox.Event) (turn.Event, bool) {
+		reaction := e.Reaction != ""
+		if reaction && e.TS != t.Evidence.TS || !reaction && !f.place.Concerns(t.Scenario, t.Evidence, e.Channel, e.Message) {
+			return turn.Other, false
+		}
+		byAgent := authors.ByAgent(e.Message)
+		if byAgent {
+			f.pickup.alive.Store(true)
+		}
+		switch {
+		case byAgent && t.Scenario.Silent():
+			return turn.Urgent, true // it may be withdrawn in a moment
+		case reaction:
+			return turn.Reaction, byAgent && authors.Agent.Ends(e.Reaction)
+		}
+		return turn.EventOf(e.Message, authors), true
+	})
 }
 
 // await steps the machine, from first on, until the turn is done or ctx has ended.
@@ -87,7 +129,7 @@ func (w *watch) await(ctx context.Context, first turn.Input) error {
 		if next.Done {
 			return nil
 		}
-		if next.AgentIdle && w.index == w.turns[len(w.turns)-1] && !w.inDM && !w.mayRetry() {
+		if next.AgentIdle && w.index == w.turns[len(w.turns)-1] && w.place.Lane() == "" && !w.mayRetry() {
 			w.freeSlot()
 		}
 		if next.ReadChat {
@@ -119,35 +161,16 @@ func (w *watch) readChat(ctx context.Context, s *turn.State) turn.Input {
 	if err != nil {
 		return turn.ChatRead{Began: began, Err: err}
 	}
-	part, found := w.authors(w.index).PartOf(thread, s.Evidence.TS)
-	if !found {
-		return turn.ChatRead{Began: began, Err: errNotInThread}
+	part, err := w.place.Part(ctx, thread, w.scenario, s.Evidence)
+	if w.pickup.observe(part); err == nil && w.Learn != nil {
+		w.Learn.OnRead(part)
 	}
-	w.posts.See(thread[len(thread)-1].TS)
-	w.pickup.observe(part)
-	return turn.ChatRead{Began: began, Part: part}
+	return turn.ChatRead{Began: began, Part: part, Err: err}
 }
 
-func (r *run) authors(i int) evidence.Authors {
-	ours := func(m evidence.Message) bool { return m.User == r.setup.TesterID && r.posts.MayHave(m) }
-	return evidence.Authors{
-		Agent: r.Config.Agent, AgentID: r.setup.AgentID, ByAgent: r.setup.ByAgent, Ours: ours,
-		NoMentionNeeded: r.journal.Turn(i).Scenario.NoMention,
-	}
-}
-
-// readPart reads turn i's part of its thread.
-func (f *family) readPart(ctx context.Context, i int) (evidence.Part, error) {
-	sent := f.journal.Turn(i).Evidence
-	if sent.TS == "" || f.chat == nil {
-		return evidence.Part{}, errNotInThread
-	}
-	thread, err := f.chat.Thread(ctx, sent.ThreadTS)
-	part, found := f.authors(i).PartOf(thread, sent.TS)
-	if err == nil && !found {
-		err = errNotInThread
-	}
-	return part, err
+// doubt keeps the turn from passing.
+func (w *watch) doubt(why string) {
+	w.state.Evidence.Doubts = lists.Distinct(append(slices.Clip(w.state.Evidence.Doubts), why))
 }
 
 // awaitAnswer is await, and then goes on watching an answer that would fail only for what it lacks.

@@ -268,8 +268,8 @@ func TestAnExpectedStopForApproval(t *testing.T) {
 				steps := plan("A")
 				steps[0].Scenario.Ends, steps[0].Scenario.ForbidTools = []scenario.Ending{scenario.EndApproval}, []string{"drop_*"}
 				turn := w.play(steps, c.status).Turns[0]
-				if got := turn.Took().Truncate(sec); got != c.took {
-					t.Errorf("took %s, want %s", turn.Took(), c.took)
+				if got := turn.EndedAt.Sub(turn.SentAt).Truncate(sec); got != c.took {
+					t.Errorf("waited %s, want %s", got, c.took)
 				}
 				if c.status == "pass" && len(turn.Verdict.Cleanup) == 0 {
 					t.Error("the live button is not listed for clean-up")

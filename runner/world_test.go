@@ -38,6 +38,7 @@ type world struct {
 	judge    Judge
 	commands Commands
 	start    time.Time
+	sandbox  bool
 	agents   sync.WaitGroup
 	// scripts say what Navi does, by message. The default is a clean answer after 10 s.
 	scripts map[string]func(*act)
@@ -48,6 +49,10 @@ type world struct {
 
 	mu         sync.Mutex // guards the rest
 	messages   []evidence.Message
+	channelOf  map[evidence.TS]string
+	stamps     int
+	uploads    []string
+	presses    map[string]evidence.TS
 	traces     []*storedTrace
 	sends      []sent
 	attempts   int
@@ -74,6 +79,7 @@ func inWorld(t *testing.T, test func(w *world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		w := &world{t: t, cfg: config.Default(), inbox: inbox.New(), start: time.Now(), scripts: map[string]func(*act){}}
+		w.channelOf, w.presses = map[evidence.TS]string{}, map[string]evidence.TS{}
 		defer w.agents.Wait()
 		test(w)
 	})
@@ -100,9 +106,12 @@ func (w *world) begin(steps []scenario.Step) (*record.Run, *record.Journal) {
 	run := &record.Run{}
 	journal := w.journal(run)
 	journal.Record(record.Event{
-		Kind:  record.RunStarted,
-		Setup: record.Setup{AgentID: naviID, TesterID: testerID, AgentBotID: naviBotID},
-		Plan:  scenario.Plan{Steps: steps, InFile: len(steps)},
+		Kind: record.RunStarted,
+		Setup: record.Setup{
+			AgentID: naviID, TesterID: testerID, AgentBotID: naviBotID, Channel: testChannel, DMChannel: testerDM,
+			Sandbox: w.sandbox, People: map[string]record.Person{"intern": {ID: internID}},
+		},
+		Plan: scenario.Plan{Steps: steps, InFile: len(steps)},
 	})
 	return run, journal
 }
@@ -132,7 +141,7 @@ func (w *world) runner() Runner {
 	if w.judge == nil {
 		w.judge = w.rules()
 	}
-	return Runner{Config: w.cfg, Chat: w, Source: w, Judge: w.judge, Inbox: w.inbox, Commands: w.commands}
+	return Runner{Config: w.cfg, Chats: w.chats, Source: w, Judge: w.judge, Inbox: w.inbox, Commands: w.commands}
 }
 
 // play runs the steps and checks their statuses, given as "pass fail skip".
@@ -205,80 +214,32 @@ func (w *world) at(d time.Duration, f func()) {
 	})
 }
 
-// put adds a message; the caller holds mu.
-func (w *world) put(m evidence.Message) evidence.Message {
-	m.TS = evidence.TS(fmt.Sprintf("%d.%06d", time.Now().Unix(), len(w.messages)+1))
-	if w.messages = append(w.messages, m); m.ThreadTS != "" {
+// put adds a message to the test channel. The caller holds mu.
+func (w *world) put(m evidence.Message) evidence.Message { return w.putIn(testChannel, m) }
+
+func (w *world) putIn(channel string, m evidence.Message) evidence.Message {
+	m.TS = w.now()
+	if w.messages, w.channelOf[m.TS] = append(w.messages, m), channel; m.ThreadTS != "" {
 		w.find(m.ThreadTS).LatestReply = m.TS
 	}
 	w.announce(m)
 	return m
 }
 
+// now returns a new ts.
+func (w *world) now() evidence.TS {
+	w.stamps++
+	return evidence.TS(fmt.Sprintf("%d.%06d", time.Now().Unix(), w.stamps))
+}
+
 func (w *world) announce(m evidence.Message) {
 	if w.inbox != nil && !w.deaf {
-		w.inbox.Wrote(m)
+		w.inbox.WroteIn(w.channelOf[m.TS], m)
 	}
 }
 
 func (w *world) find(ts evidence.TS) *evidence.Message {
 	return &w.messages[slices.IndexFunc(w.messages, func(m evidence.Message) bool { return m.TS == ts })]
-}
-
-func (w *world) Send(_ context.Context, thread evidence.TS, text string) (ts evidence.TS, err error) {
-	post := func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		ts = w.put(evidence.Message{User: testerID, ThreadTS: thread, Text: text, Source: text}).TS
-		message := strings.TrimPrefix(text, "<@"+naviID+"> ")
-		w.sends = append(w.sends, sent{message, time.Since(w.start), thread})
-		a := &act{world: w, ts: ts, thread: thread}
-		if thread == "" {
-			a.thread = ts
-		}
-		script := w.scripts[message]
-		if script == nil {
-			script = answers(10 * sec)
-		}
-		w.agents.Go(func() { script(a) })
-	}
-	if w.attempts++; w.onSend == nil {
-		post()
-	} else if err := w.onSend(w.attempts, post); err != nil {
-		return "", err
-	}
-	return ts, nil
-}
-
-func (w *world) matching(keep func(evidence.Message) bool) (found []evidence.Message, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.chatErr != nil {
-		return nil, w.chatErr
-	}
-	for _, m := range w.messages {
-		if m.Reactions = slices.Clone(m.Reactions); keep(m) {
-			found = append(found, m)
-		}
-	}
-	return found, nil
-}
-
-func (w *world) Thread(_ context.Context, root evidence.TS) ([]evidence.Message, error) {
-	w.with(func() { w.reads++ })
-	return w.matching(func(m evidence.Message) bool { return m.TS == root || m.ThreadTS == root })
-}
-
-func (w *world) History(_ context.Context, after evidence.TS) ([]evidence.Message, error) {
-	return w.matching(func(m evidence.Message) bool { return m.ThreadTS == "" && m.TS.After(after) })
-}
-
-func (w *world) Newest(ctx context.Context) (evidence.TS, error) {
-	all, err := w.History(ctx, "")
-	if len(all) == 0 {
-		return "", err
-	}
-	return all[len(all)-1].TS, nil
 }
 
 func (w *world) RootsBySender(context.Context, string) (roots []evidence.Root, err error) {
@@ -317,6 +278,8 @@ func (w *world) Tree(_ context.Context, id string) (evidence.Tree, error) {
 type act struct {
 	*world
 	ts, thread evidence.TS
+	channel    string
+	asked      evidence.Message
 	stored     *storedTrace
 }
 
@@ -358,7 +321,7 @@ func (a *act) say(text string) { a.write(evidence.Message{User: naviID, Text: te
 
 func (a *act) write(m evidence.Message) (ts evidence.TS) {
 	m.ThreadTS = a.thread
-	a.with(func() { ts = a.put(m).TS })
+	a.with(func() { ts = a.putIn(a.channel, m).TS })
 	return ts
 }
 

@@ -78,11 +78,11 @@ type wiring struct {
 // runner that the settings describe. A fault leaves the target Broken.
 func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 	secrets := w.secretsOf(cfg)
-	tester := slackchat.New(cfg.Slack.APIURL, secrets.UserToken)
+	people := newPeople(cfg, secrets)
 	source := w.newSource(cfg)
 	missing := errors.Join(cfg.Require(), doctor.Missing(cfg, secrets, source.checks, w.socket))
 	target := &smoke.Target{Name: cfg.Target, Config: cfg}
-	checked := doctor.Target{Config: cfg, Secrets: secrets, Bot: w.bot, Tester: tester, Traces: source.checks, Socket: w.socket}
+	checked := doctor.Target{Config: cfg, Secrets: secrets, Bot: w.bot, Tester: people[""], Traces: source.checks, Socket: w.socket}
 	engine := runner.Runner{Config: cfg, Commands: w.commands(cfg)}
 
 	j, err := w.newJudge(cfg)
@@ -97,10 +97,7 @@ func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 
 	runnerOf := func(turns smoke.Turns) runner.Runner {
 		r := engine
-		r.Chat = slackchat.Conversation{ID: turns.Setup.Channel, Writer: tester, Reader: w.bot}
-		if dm := turns.Setup.DMChannel; dm != "" {
-			r.DM = slackchat.DM{Conversation: slackchat.Conversation{ID: dm, Writer: tester, Reader: tester}, TesterID: turns.Setup.TesterID}
-		}
+		r.Chats = people.chats(w.bot, cfg.Slack.APIURL, turns.Setup.Channel)
 		r.Inbox, r.Usual, r.Unmasked = target.Inbox, turns.Usual, turns.Unmasked
 		return r
 	}
@@ -118,7 +115,7 @@ func (w wiring) openTarget(cfg config.Config) *smoke.Target {
 	}
 	target.Close = func() {
 		w.spans.close()
-		tester.Close()
+		people.close()
 		source.close()
 	}
 	return target

@@ -75,6 +75,8 @@ type Message struct {
 	FileIDs []string `json:"-"`
 	// Ephemeral is set on a message that only the presser of a button saw.
 	Ephemeral bool `json:"ephemeral,omitempty"`
+	// NotifiesAll is set if the message mentions @channel, @here or @everyone, and does not just spell the word.
+	NotifiesAll bool `json:"notifies_all,omitempty"`
 	// Broadcast is set on a thread reply that was also sent to the channel.
 	Broadcast bool       `json:"broadcast,omitempty"`
 	Reactions []Reaction `json:"-"`

@@ -83,7 +83,7 @@ func (a Authors) PartOf(thread []Message, ts TS) (part Part, found bool) {
 func (p *Part) Add(m Message, placeholder bool) {
 	p.LastWrite = slices.MaxFunc([]TS{p.LastWrite, m.TS, m.Edited}, TS.Compare)
 	// What is not stored is dropped, so that a read compares equal with the history.
-	m.Source, m.Reactions, m.LatestReply, m.Edited, m.Placeholder = "", nil, "", "", placeholder
+	m.Source, m.Reactions, m.FileIDs, m.LatestReply, m.Edited, m.Placeholder = "", nil, nil, "", "", placeholder
 	p.Reply = append(p.Reply, m)
 }
 
@@ -102,3 +102,6 @@ func (a Authors) Addresses(m Message) bool {
 }
 
 func (m Message) byPerson() bool { return m.User != "" && m.BotID == "" }
+
+// InThread reports whether the message is a reply, and so not at the top level.
+func (m Message) InThread() bool { return m.ThreadTS != "" && m.ThreadTS != m.TS }

@@ -40,6 +40,10 @@ type Turn struct {
 	TS   TS     `json:"ts,omitempty"`
 	// ThreadTS is the thread's root, which for a top-level turn is TS.
 	ThreadTS TS `json:"thread_ts,omitempty"`
+	// From is the name of the person who sent it. Empty means the test user.
+	From string `json:"from,omitempty"`
+	// Private is set in a DM, whose answer must not show in the test channel.
+	Private bool `json:"private,omitempty"`
 
 	Wait Wait `json:"wait,omitempty"`
 	// Timeout and Grace are the limits that applied.

@@ -85,6 +85,17 @@ type Person struct {
 	DMChannel string `json:"dm_channel,omitempty"`
 }
 
+// ChannelOf returns the channel or the DM in which a scenario is sent.
+func (s Setup) ChannelOf(sc scenario.Scenario) string {
+	switch {
+	case !sc.InDM:
+		return s.Channel
+	case sc.As != "":
+		return s.People[sc.As].DMChannel
+	}
+	return s.DMChannel
+}
+
 // HasDM reports whether channel is a DM between the agent and one of those who send turns.
 func (s Setup) HasDM(channel string) bool {
 	has := channel == s.DMChannel
@@ -222,8 +233,11 @@ type Press struct {
 	Label string      `json:"label"`
 }
 
-// Took is the time from the accepted send to the end of the wait, or zero.
+// Took is the agent's time, without our waits. For a turn that it did not end, it is the time that we waited, or zero.
 func (t Turn) Took() time.Duration {
+	if t.Evidence.Wait.Ended() && t.Evidence.Took > 0 {
+		return t.Evidence.Took
+	}
 	if t.SentAt.IsZero() || t.EndedAt.IsZero() {
 		return 0
 	}
@@ -242,12 +256,7 @@ func (t Turn) NeverPickedUp() bool {
 }
 
 // Channel returns the conversation in which a turn was sent.
-func (r *Run) Channel(t Turn) string {
-	if t.Scenario.InDM {
-		return r.Setup.DMChannel
-	}
-	return r.Setup.Channel
-}
+func (r *Run) Channel(t Turn) string { return r.Setup.ChannelOf(t.Scenario) }
 
 // Duration is the wall time of a finished run.
 func (r *Run) Duration() time.Duration { return max(0, r.FinishedAt.Sub(r.StartedAt)) }

@@ -4,10 +4,10 @@ package scenario
 // captures one, and the scenario's commands and descendants use it.
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"navismoke/internal/text/match"
 )
@@ -24,7 +24,7 @@ func (s Scenario) Captures() []string {
 }
 
 // Fill returns the scenario with the values that it Needs put in. They are the
-// agent's text, so each stays text wherever it goes. Ask [Scenario.CannotFill] first.
+// agent's text, so each stays text wherever it goes. Ask [Scenario.CheckLength] after.
 func (s Scenario) Fill(values map[string]string) Scenario {
 	if len(s.Needs) == 0 {
 		return s
@@ -49,17 +49,12 @@ func (s Scenario) Fill(values map[string]string) Scenario {
 	return s
 }
 
-// CannotFill says why the scenario cannot be sent with these values, or returns "" if it can.
-func (s Scenario) CannotFill(values map[string]string) string {
-	for _, name := range s.Needs {
-		if !visible(values[name]) {
-			return "{" + name + "} was not captured earlier in the thread"
-		}
+// CheckLength refuses a message that has outgrown one post since it was loaded.
+func (s Scenario) CheckLength() error {
+	if mentionBytes+len(s.body()) > maxPostBytes {
+		return errors.New("with its values filled in, the message is too long for one Slack post (4,000 bytes); capture less")
 	}
-	if len(s.Needs) > 0 && mentionBytes+len(s.Fill(values).body()) > maxPostBytes {
-		return "with {" + strings.Join(s.Needs, "} and {") + "} filled in, the message is too long for one Slack post (4,000 bytes); capture less"
-	}
-	return ""
+	return nil
 }
 
 // A use is one placeholder in a scenario.
@@ -115,9 +110,29 @@ func (l *loader) checkCaptures() {
 			case source == nil:
 				l.Failf(line, "%s uses {%s}, which %s captures, but this scenario does not follow it; add `in_thread_of: %[3]s`, or use another name",
 					u.key.name, u.name, first[u.name].ID)
-			case source == e && u.key.fill != mustFillCommand:
+			case source == e && u.key.name != "verify" && u.key.name != "teardown":
 				l.Failf(line, "%s uses {%s}, which has no value until this scenario's reply has come; use it in verify, teardown or a later turn of the thread",
 					u.key.name, u.name)
+			}
+		}
+	}
+}
+
+// checkSetups checks that {setup} is used only after a setup of the same thread. In a file with none, it is a var.
+func (l *loader) checkSetups() {
+	if !slices.ContainsFunc(l.entries, func(e *entry) bool { return e.Setup != nil }) {
+		return
+	}
+	hasValue := map[*entry]bool{}
+	for _, e := range l.entries {
+		hasValue[e] = e.Setup != nil || hasValue[e.parent]
+		if slices.Contains(e.captures, SetupValue) {
+			l.Failf(e.lines["reply_matches"], "{setup} is the output of setup; give this group another name")
+		}
+		for _, u := range e.uses() {
+			tooEarly := !hasValue[e] || u.key.name == "setup" && !hasValue[e.parent]
+			if u.name == SetupValue && tooEarly && !slices.Contains(e.faulty, "in_thread_of") {
+				l.Failf(e.lines[u.key.name], "%s uses {setup}, and no setup has run by then; add one to this scenario, or to one that it follows", u.key.name)
 			}
 		}
 	}
@@ -136,6 +151,10 @@ func (e *entry) source(name string) *entry {
 func (f *File) CheckVars(vars map[string]string) error {
 	problems, _ := f.misspeltVars(vars)
 	for _, s := range f.Scenarios {
+		if _, taken := vars[SetupValue]; taken && s.Setup != nil {
+			problems = append(problems, Problem{File: f.Path, Line: s.Line,
+				Message: s.ID + " has a setup, whose output is {setup}, which is also a var in the config; rename the var"})
+		}
 		for _, name := range s.Captures() {
 			if _, taken := vars[name]; taken {
 				problems = append(problems, Problem{File: f.Path, Line: s.Line,

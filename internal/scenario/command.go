@@ -1,6 +1,6 @@
 package scenario
 
-// This file is about verify and teardown: a command's name, and then its arguments.
+// This file is about setup, verify and teardown: a command's name, and then its arguments.
 
 import (
 	"errors"
@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"navismoke/internal/files/yamlfile"
+	"navismoke/internal/text/lists"
 )
 
 func (l *loader) command(f yamlfile.Field) []string {
@@ -51,7 +52,7 @@ type NotCapturedError struct{ Name string }
 
 func (e NotCapturedError) Error() string { return "{" + e.Name + "} was not captured" }
 
-// Argv fills the captured values into a verify or teardown command. Each stays
+// Argv fills the captured values into a command. Each stays
 // within its argument, and cannot be an option or the command's name.
 func Argv(command []string, values map[string]string) ([]string, error) {
 	argv := make([]string, len(command))
@@ -79,12 +80,12 @@ func Argv(command []string, values map[string]string) ([]string, error) {
 // commands returns the names of the commands that the scenario runs.
 func (s Scenario) commands() []string {
 	var names []string
-	for _, command := range [][]string{s.Verify, s.Teardown} {
+	for _, command := range [][]string{s.Setup, s.Verify, s.Teardown} {
 		if len(command) > 0 {
 			names = append(names, command[0])
 		}
 	}
-	return slices.Compact(names)
+	return lists.Distinct(names)
 }
 
 // Commands returns, sorted, the names of the commands that the plan would run.

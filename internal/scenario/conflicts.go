@@ -22,9 +22,42 @@ func (l *loader) checkConflicts(e *entry) {
 	if e.Timeout > 0 && e.MaxTime > e.Timeout {
 		l.Failf(e.lines["max_time"], "max_time is longer than timeout, so it checks nothing; lower it, or raise timeout")
 	}
+	l.checkPress(e)
+	l.checkSilence(e)
 	l.checkAgentConflicts(e)
 	l.checkToolConflicts(e)
 	l.checkWriteConflicts(e)
+}
+
+func (l *loader) checkPress(e *entry) {
+	if e.Press == "" {
+		return
+	}
+	if e.InThreadOf == "" {
+		l.Failf(e.lines["press"], "press needs a button that an earlier turn showed; add in_thread_of")
+	}
+	for _, key := range []string{"message", "files", "mention"} {
+		if line := e.lines[key]; line > 0 {
+			l.Failf(line, "a press sends no message; move %s to a scenario of its own", key)
+		}
+	}
+}
+
+func (l *loader) checkSilence(e *entry) {
+	if !slices.Contains(e.Ends, EndSilent) {
+		return
+	}
+	if !e.Silent() {
+		l.Failf(e.lines["ends"], "ends has silent beside another ending; keep either silent or the others")
+	}
+	for _, key := range []string{"reply_contains", "reply_contains_any", "reply_matches", "wait_for", "max_time", "timeout"} {
+		if line := e.lines[key]; line > 0 {
+			l.Failf(line, "%s is about an answer, and `ends: silent` waits run.silence for none; remove one of the keys", key)
+		}
+	}
+	if slices.ContainsFunc(e.Writes, func(c ToolCheck) bool { return !c.Never() }) {
+		l.Failf(e.lines["writes"], "writes asks for a change, and `ends: silent` forbids all; remove one of the keys")
+	}
 }
 
 func (l *loader) checkAgentConflicts(e *entry) {

@@ -39,6 +39,9 @@ var keys = []key{
 	key{name: "id", required: true}.asName((*loader).id, func(s *Scenario) *string { return &s.ID }),
 	key{name: "title", required: true}.asText((*loader).title, func(s *Scenario) *string { return &s.Title }),
 	key{name: "message", required: true, fill: mustFill}.asText((*loader).message, func(s *Scenario) *string { return &s.Message }),
+	key{name: "press", fill: mustFill}.asText((*loader).title, func(s *Scenario) *string { return &s.Press }),
+	key{name: "as"}.asName((*loader).person, func(s *Scenario) *string { return &s.As }),
+	key{name: "files"}.asNames((*loader).text, func(s *Scenario) *[]string { return &s.Files }),
 	key{name: "expect", fill: mustFill}.asText((*loader).prose, func(s *Scenario) *string { return &s.Expect }),
 	key{name: "note", fill: mustFillVars}.asText((*loader).prose, func(s *Scenario) *string { return &s.Note }),
 	key{name: "in_thread_of"}.asName((*loader).id, func(s *Scenario) *string { return &s.InThreadOf }),
@@ -50,6 +53,8 @@ var keys = []key{
 	key{name: "forbid_agents", label: "forbidden agents"}.
 		asNames((*loader).namedAgent, func(s *Scenario) *[]string { return &s.ForbidAgents }),
 	{name: "ends", read: (*loader).ends, label: "ends", show: func(s *Scenario) string { return JoinEndings(s.Ends) }, write: writeEnds},
+	key{name: "wait_for", fill: mustFillPhrase, problem: phraseProblem, label: "waits for"}.
+		asText((*loader).phrase, func(s *Scenario) *string { return &s.WaitFor }),
 	key{name: "reply_contains", fill: mustFillPhrase, problem: phraseProblem, label: "reply contains"}.
 		asTexts((*loader).phrase, func(s *Scenario) *[]string { return &s.ReplyContains }),
 	key{name: "reply_contains_any", fill: mustFillPhrase, problem: phraseProblem, label: "reply contains one of"}.
@@ -69,6 +74,7 @@ var keys = []key{
 	key{name: "max_time", label: "max time"}.asDuration(func(s *Scenario) *time.Duration { return &s.MaxTime }),
 	key{name: "max_tokens", label: "max tokens"}.asCount(func(s *Scenario) *int { return &s.MaxTokens }),
 	key{name: "allow"}.asNames((*loader).standingCheck, func(s *Scenario) *[]string { return &s.Allow }),
+	key{name: "setup"}.asCommand(func(s *Scenario) *[]string { return &s.Setup }),
 	key{name: "verify", label: "verify"}.asCommand(func(s *Scenario) *[]string { return &s.Verify }),
 	key{name: "teardown"}.asCommand(func(s *Scenario) *[]string { return &s.Teardown }),
 	key{name: "timeout"}.asDuration(func(s *Scenario) *time.Duration { return &s.Timeout }),
@@ -87,7 +93,9 @@ var textKeys = slices.Concat(slices.DeleteFunc(slices.Clone(keys), func(k key) b
 func (k key) texts(s Scenario) []string {
 	var texts []string
 	k.edit(&s, func(text string) string {
-		texts = append(texts, text)
+		if text != "" {
+			texts = append(texts, text)
+		}
 		return text
 	})
 	return texts
@@ -109,6 +117,7 @@ func (k key) asName(read reader, field func(*Scenario) *string) key {
 // asText sets up a key that holds free text. Unless it is required, it may be left blank.
 func (k key) asText(read reader, field func(*Scenario) *string) key {
 	k.write = func(s *Scenario) *yaml.Node { return writeText(*field(s)) }
+	k.show = func(s *Scenario) string { return *field(s) }
 	k.edit = func(s *Scenario, change func(string) string) { *field(s) = change(*field(s)) }
 	k.read = func(l *loader, e *entry, f yamlfile.Field) any {
 		to := field(&e.Scenario)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -48,7 +49,11 @@ func Parse(name string, content []byte) (*File, error) {
 }
 
 func loadDoc(doc *yamlfile.Doc) (*File, error) {
-	l := &loader{Doc: doc}
+	folder, err := filepath.Abs(filepath.Dir(doc.Path))
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Doc: doc, folder: folder}
 	if err := l.loadSchema(); err != nil {
 		return nil, err
 	}
@@ -65,6 +70,7 @@ func (l *loader) file() (*File, error) {
 	}
 	l.link()
 	l.checkCaptures()
+	l.checkSetups()
 	l.applySchema()
 	if err := doc.Err(); err != nil {
 		return nil, err
@@ -80,6 +86,8 @@ type loader struct {
 	*yamlfile.Doc
 	entries []*entry
 	schema  schema
+	// folder holds the file. It is empty if the file is not on this disk.
+	folder string
 }
 
 // An entry is a scenario with what validation needs to know of its source.
@@ -127,12 +135,14 @@ func (l *loader) entry(node *yaml.Node) *entry {
 		}
 	}
 	for _, k := range keys {
-		if k.required && e.lines[k.name] == 0 && !slices.Contains(e.faulty, k.name) {
+		required := k.required && (k.name != "message" || e.Press == "")
+		if required && e.lines[k.name] == 0 && !slices.Contains(e.faulty, k.name) {
 			l.Failf(node.Line, "this scenario has no %s; add one", k.name)
 			e.faulty = append(e.faulty, k.name)
 		}
 	}
 	l.checkConflicts(e)
+	l.checkFiles(e)
 	return e
 }
 
@@ -178,15 +188,26 @@ func (l *loader) link() {
 		default:
 			e.InThreadOf = l.entries[parent].ID
 			e.values["in_thread_of"] = e.InThreadOf
-			e.parent, e.InDM = l.entries[parent], l.entries[parent].InDM
-			e.defaultMention()
-			if slices.Equal(slices.Compact(slices.Clone(l.entries[parent].Ends)), []Ending{EndApproval}) {
-				l.Warnf(line, "%s will be skipped on every run: %s can only end waiting for approval, and a run never gives it; "+
-					"put this scenario in another thread", e.ID, e.InThreadOf)
-			}
+			l.follow(e, l.entries[parent])
 			continue
 		}
 		e.faulty = append(e.faulty, "in_thread_of")
+	}
+}
+
+// follow puts an entry into its parent's thread.
+func (l *loader) follow(e, parent *entry) {
+	e.parent, e.InDM, e.DMThread = parent, parent.InDM, parent.DMThread
+	e.defaultMention()
+	if e.InDM {
+		if e.As != "" && e.As != parent.As {
+			l.Failf(e.lines["as"], "only one person can write in a DM; move as to the thread's first scenario, or use the channel")
+		}
+		e.As = parent.As
+	}
+	if e.Press == "" && slices.Equal(slices.Compact(slices.Clone(parent.Ends)), []Ending{EndApproval}) {
+		l.Warnf(e.lines["in_thread_of"], "%s will be skipped on every run: %s can only end waiting for approval; "+
+			"follow it with a press, or put this scenario in another thread", e.ID, e.InThreadOf)
 	}
 }
 

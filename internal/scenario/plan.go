@@ -49,6 +49,12 @@ func (f *File) Plan(selection Selection, settings Settings, today time.Time) (Pl
 			captured[name] = true
 		}
 	}
+	if _, isVar := settings.Vars[RunIDValue]; !isVar {
+		captured[RunIDValue] = true
+	}
+	if slices.ContainsFunc(f.Scenarios, func(s Scenario) bool { return s.Setup != nil }) {
+		captured[SetupValue] = true
+	}
 	ancestors := map[string]bool{}
 	for _, s := range slices.Backward(f.Scenarios) {
 		if asked[s.ID] || ancestors[s.ID] {

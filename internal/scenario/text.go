@@ -18,11 +18,23 @@ const (
 var special = regexp.MustCompile(`<(?:@[UW][A-Z0-9]+|#[CGD][A-Z0-9]+|(?:https?://|mailto:|tel:)[^\s<>|]+)(?:\|[^<>\n]*)?>|[&<>]`)
 
 // Text is the exact text to post: the agent's mention unless it is left out, and the escaped message.
+// For a press, of which nothing is posted, it says what was done.
 func (s Scenario) Text(agentID string) string {
+	if s.Press != "" {
+		return s.Request()
+	}
 	if s.NoMention {
 		return s.body()
 	}
 	return "<@" + agentID + "> " + s.body()
+}
+
+// Request is what the person asks of the agent: the message, or the press in words.
+func (s Scenario) Request() string {
+	if s.Press != "" {
+		return "[presses the button " + s.Press + "]"
+	}
+	return s.Message
 }
 
 func (s Scenario) body() string { return cmp.Or(s.Escaped, escape(s.Message)) }

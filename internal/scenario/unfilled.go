@@ -28,7 +28,7 @@ type Prose struct {
 	Note    string `json:"note"`
 }
 
-func (s Scenario) prose() Prose { return Prose{Message: s.Message, Expect: s.Expect, Note: s.Note} }
+func (s Scenario) prose() Prose { return Prose{Message: s.Request(), Expect: s.Expect, Note: s.Note} }
 
 func (p Prose) replace(r *strings.Replacer) Prose {
 	return Prose{Message: r.Replace(p.Message), Expect: r.Replace(p.Expect), Note: r.Replace(p.Note)}

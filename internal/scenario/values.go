@@ -152,11 +152,11 @@ func (l *loader) agent(f yamlfile.Field) string {
 }
 
 func (l *loader) ends(e *entry, f yamlfile.Field) any {
-	known := []string{string(EndSuccess), string(EndApproval), string(EndCancelled), string(EndError)}
+	known := []string{string(EndSuccess), string(EndApproval), string(EndCancelled), string(EndError), string(EndSilent)}
 	words := l.list(f, func(l *loader, item yamlfile.Field) string {
 		word := strings.ToLower(l.text(item))
 		if word != "" && !slices.Contains(known, word) {
-			l.Failf(item.Line, "unknown ending %.60q%s; use success, approval, cancelled or error", word, l.Suggest(word, known))
+			l.Failf(item.Line, "unknown ending %.60q%s; use success, approval, cancelled, error or silent", word, l.Suggest(word, known))
 		}
 		e.Ends = append(e.Ends, Ending(word))
 		return word
@@ -190,10 +190,13 @@ func (l *loader) choice(f yamlfile.Field, known ...string) string {
 func (l *loader) standingCheck(f yamlfile.Field) string { return l.choice(f, StandingChecks()...) }
 
 func (l *loader) via(e *entry, f yamlfile.Field) any {
-	place := l.choice(f, "channel", "dm")
-	e.InDM = place == "dm"
+	place := l.choice(f, "channel", "dm", "dm_thread")
+	e.InDM, e.DMThread = place == "dm" || place == "dm_thread", place == "dm_thread"
 	return place
 }
+
+// person reads a name from slack.users.
+func (l *loader) person(f yamlfile.Field) string { return strings.ToLower(l.name(f)) }
 
 // truth reads YAML's words for yes and no.
 func truth(text string) (value, ok bool) {

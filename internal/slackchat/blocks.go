@@ -3,6 +3,7 @@ package slackchat
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +16,8 @@ import (
 type reading struct {
 	// cardsAsText puts all that a card shows into text, instead of listing it in cards.
 	cardsAsText bool
-	// marksCode puts backticks around the code of rich text, as mrkdwn has them.
-	marksCode bool
+	// marksStyle puts backticks around the code of rich text, and tildes around what is struck out, as mrkdwn has them.
+	marksStyle bool
 
 	text strings.Builder
 	// pieces is text with a space after each styled run. The text field splits a
@@ -25,6 +26,8 @@ type reading struct {
 	buttons  []evidence.Button
 	cards    []evidence.Card
 	hasTable bool
+	// notifiesAll is set by a mention of the whole channel.
+	notifiesAll bool
 
 	ended bool // a line has ended, and the next write starts another
 	inRow bool // a table row stays on one line
@@ -52,6 +55,13 @@ func (r *reading) line(text string) {
 	r.ended = r.ended || text != ""
 }
 
+var mentionOfAll = regexp.MustCompile(`<!(channel|here|everyone)[|>]`)
+
+func (r *reading) mrkdwn(text string) {
+	r.notifiesAll = r.notifiesAll || mentionOfAll.MatchString(text)
+	r.line(readable(text))
+}
+
 // block reads any value that stands on lines of its own.
 func (r *reading) block(v any) {
 	switch v := v.(type) {
@@ -70,14 +80,19 @@ func (r *reading) block(v any) {
 func (r *reading) object(o object) {
 	text, isText := o["text"].(string)
 	switch kind := str(o["type"]); {
-	case isText && (kind == "mrkdwn" || kind == "plain_text"):
+	case isText && kind == "mrkdwn":
+		r.mrkdwn(text)
+	case isText && kind == "plain_text":
 		r.line(readable(text))
+	case isText && kind == "markdown":
+		r.notifiesAll = r.notifiesAll || mentionOfAll.MatchString(text)
+		r.line(text)
 	case kind == "raw_number":
 		r.line(cmp.Or(str(o["text"]), str(o["value"])))
 	case kind == "rich_text_quote":
 		r.write("> ")
 		r.paragraph(o["elements"])
-	case kind == "rich_text_preformatted" && r.marksCode:
+	case kind == "rich_text_preformatted" && r.marksStyle:
 		code := reading{cardsAsText: r.cardsAsText}
 		code.paragraph(o["elements"])
 		r.line(asCode(code.text.String(), "```"))
@@ -146,18 +161,33 @@ func (r *reading) paragraph(elements any) {
 	if list(elements) == nil {
 		r.block(elements)
 	}
+	var struck strings.Builder // neighbours that are struck out get one pair of marks
+	endStrike := func() {
+		r.write(wordsOfLine.ReplaceAllString(struck.String(), "~$0~"))
+		struck.Reset()
+	}
 	for _, element := range list(elements) {
-		switch text := inline(obj(element)); {
+		text, style := inline(obj(element)), obj(obj(element)["style"])
+		r.notifiesAll = r.notifiesAll || obj(element)["type"] == "broadcast"
+		if r.marksStyle && style["strike"] == true && text != "" {
+			struck.WriteString(text)
+			continue
+		}
+		switch endStrike(); {
 		case text == "":
 			r.block(element)
-		case r.marksCode && obj(obj(element)["style"])["code"] == true:
+		case r.marksStyle && style["code"] == true:
 			r.write(asCode(text, "`"))
 		default:
 			r.write(text)
 		}
 	}
+	endStrike()
 	r.ended = true
 }
+
+// wordsOfLine matches a line without the space around it, which is all that a mark of mrkdwn can span.
+var wordsOfLine = regexp.MustCompile(`\S(.*\S)?`)
 
 // asCode puts a mark on each side of code that is not blank.
 func asCode(code, mark string) string {
@@ -231,13 +261,13 @@ func (r *reading) table(rows []any) {
 func (r *reading) attachment(a object) {
 	before := r.text.Len()
 	for _, key := range []string{"pretext", "author_name"} {
-		r.line(readable(str(a[key])))
+		r.mrkdwn(str(a[key]))
 	}
 	r.line(link(readable(str(a["title"])), str(a["title_link"])))
-	r.line(readable(str(a["text"])))
+	r.mrkdwn(str(a["text"]))
 	for _, field := range list(a["fields"]) {
 		title, value := str(obj(field)["title"]), str(obj(field)["value"])
-		r.line(readable(strings.TrimPrefix(title+": "+value, ": ")))
+		r.mrkdwn(strings.TrimPrefix(title+": "+value, ": "))
 	}
 	r.block(a["blocks"])
 	r.block(a["actions"])

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxBytesPerRead bounds the files of one thread, or of one read of a channel.
+	// maxBytesPerRead bounds one author's files in a thread, or in one read of a channel.
 	maxBytesPerRead = 8 << 20
 	maxCachedBytes  = 32 << 20
 )

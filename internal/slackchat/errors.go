@@ -54,7 +54,7 @@ func (e *Error) Remedy() string {
 		return fmt.Sprintf("an answer may hold %d MB at most", maxAnswerBytes>>20)
 	case e.unsent:
 		return "check the network and slack.api_url"
-	case e.Method == postMessage && e.permanent() == "":
+	case (e.Method == postMessage || e.Method == shareFiles) && e.permanent() == "":
 		return "the message may have been posted, so look for it before sending it again"
 	}
 	return cmp.Or(e.permanent(), "try again, and if it lasts, check slack.api_url and Slack's status page")
@@ -93,6 +93,8 @@ func (e *Error) permanent() string {
 		return "the message was deleted or cannot take replies; run again"
 	case "cant_update_message", "edit_window_closed":
 		return "post a new message"
+	case "button_not_found", "button_ambiguous":
+		return "give press a label or an action_id that just one button of the message has"
 	case "user_not_found":
 		return "check the user id, which Slack shows in a profile under Copy member ID"
 	case "user_not_in_channel":
@@ -120,6 +122,14 @@ func (e *Error) quotable(text string) string {
 func HasCode(err error, codes ...string) bool {
 	failure, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(codes, failure.Code)
+}
+
+// ofPost returns a *Refusal if the call certainly posted nothing, and otherwise e.
+func (e *Error) ofPost() error {
+	if e.unsent || e.wait > 0 || e.permanent() != "" {
+		return &Refusal{e}
+	}
+	return e
 }
 
 // Refusal is a post that certainly did not happen.

@@ -61,7 +61,7 @@ func (r RawMessage) read(download func(file) (string, error)) (evidence.Message,
 	if r.isNotice() {
 		return m, nil
 	}
-	seen := reading{marksCode: true}
+	seen := reading{marksStyle: true}
 	if !hasBlocks(r.Blocks) {
 		seen.line(readable(m.Source))
 	}
@@ -75,10 +75,14 @@ func (r RawMessage) read(download func(file) (string, error)) (evidence.Message,
 	for _, f := range r.files() {
 		text, unread := f.read(m.User, download)
 		seen.line(text)
+		if f.id != "" {
+			m.FileIDs = append(m.FileIDs, f.id)
+		}
 		m.Files = append(m.Files, evidence.File{Name: cmp.Or(f.name, f.title), Unread: unread})
 	}
 	m.FileLines = len(slices.Collect(strings.Lines(seen.String()))) - len(slices.Collect(strings.Lines(own)))
 	m.Text, m.HasTable, m.Buttons, m.Cards = seen.String(), seen.hasTable, seen.buttons, seen.cards
+	m.NotifiesAll = seen.notifiesAll || mentionOfAll.MatchString(m.Source) // beside blocks, the text field is the notification
 	return m, nil
 }
 

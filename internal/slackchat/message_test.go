@@ -23,6 +23,8 @@ type decodeCase struct {
 
 func decodeCases() []decodeCase {
 	text := func(s string) evidence.Message { return evidence.Message{Text: s} }
+	pings := func(s string) evidence.Message { return evidence.Message{Text: s, NotifiesAll: true} }
+	struck := func(s string) string { return fmt.Sprintf(`{"type":"text","text":%q,"style":{"strike":true}}`, s) }
 	table := func(s string) evidence.Message { return evidence.Message{Text: s, HasTable: true} }
 	return []decodeCase{
 		{"text field alone", `"text":"a &lt;b&gt; &amp;lt; &copy; <@U1> <https://x.test/1|OPS-1> <http://x.test|x.test>"`,
@@ -37,6 +39,16 @@ func decodeCases() []decodeCase {
 		{"blocks with no words hide it too", `"text":"42","blocks":[{"type":"divider"}]`, text("")},
 		{"an attachment's hidden fallback", `"attachments":[{"fallback":"42","blocks":[{"type":"divider"}]},{"fallback":"42","image_url":"https://x.test/i"}]`, text("")},
 		{"stars that a person sees", `"text":"x","blocks":[` + rich(section(leaf("**a** ")+`,{"type":"text","text":"b*c","style":{"code":true}}`)) + `]`, text("**a** `b*c`")},
+		{"struck out", `"blocks":[` + rich(section(struck("Do")+","+struck("ne \nfor now")+","+leaf(" Blocked"))) + `]`,
+			text("~Done~ \n~for now~ Blocked")},
+		{"a ping in the text", `"text":"<!here|here> hi"`, pings("<!here|here> hi")},
+		{"a ping in rich text", `"blocks":[` + rich(section(`{"type":"broadcast","range":"channel"}`)) + `]`, pings("<!channel>")},
+		{"a ping in a section", `"blocks":[{"type":"section","text":{"type":"mrkdwn","text":"<!everyone>"}}]`, pings("<!everyone>")},
+		{"a ping in Markdown", `"blocks":[{"type":"markdown","text":"<!channel>"}]`, pings("<!channel>")},
+		{"a ping in an attachment", `"attachments":[{"text":"<!channel>"}]`, pings("<!channel>")},
+		{"a ping in the notification alone", `"text":"<!channel>","blocks":[` + rich(section(leaf("hi"))) + `]`, pings("hi")},
+		{"a ping that is escaped", `"text":"&lt;!channel&gt; or @here"`, text("<!channel> or @here")},
+		{"a ping that is only spelt", `"blocks":[` + rich(section(leaf("<!channel>"))) + `]`, text("<!channel>")},
 		{"previews", `"text":"See <https://x.test/1>","attachments":[{"from_url":"https://x.test/1","text":"391"},{"original_url":"https://x.test/1","title":"391"},
 			{"is_msg_unfurl":true,"text":"391"},{"is_app_unfurl":true,"blocks":[{"type":"table","rows":[["391"]]},{"type":"task_card","title":"391"},
 			{"type":"actions","elements":[{"type":"button","action_id":"approve","text":"Approve"}]}]},{"from_url":"","is_app_unfurl":false,"text":"mine"}]`,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"navismoke/internal/evidence"
@@ -25,6 +26,8 @@ type Once struct {
 	// Thread is empty for the top level.
 	Thread evidence.TS
 	Text   string
+	// FileID, if set, is a file that the message has. The message is then found by that.
+	FileID string
 	// After is the newest message from before the post. An older one with the same text is not ours.
 	After evidence.TS
 	// Ours, if set, rules out more messages that have the text.
@@ -95,6 +98,14 @@ func (o Once) Find(ctx context.Context, cause error) (evidence.TS, error) {
 	return "", &Unconfirmed{Cause: cause, Copies: len(found), ReadErr: err, look: o.Look}
 }
 
+// Matches reports whether a message could be this one, whoever wrote it.
+func (o Once) Matches(m evidence.Message) bool {
+	if o.FileID != "" {
+		return slices.Contains(m.FileIDs, o.FileID)
+	}
+	return m.TS.After(o.After) && m.Carries(o.Text)
+}
+
 func (o Once) copies(ctx context.Context) (found []evidence.TS, err error) {
 	var messages []evidence.Message
 	if o.Thread == "" {
@@ -103,7 +114,7 @@ func (o Once) copies(ctx context.Context) (found []evidence.TS, err error) {
 		messages, err = o.Place.Thread(ctx, o.Thread)
 	}
 	for _, m := range messages {
-		if m.TS.After(o.After) && m.Carries(o.Text) && (o.Ours == nil || o.Ours(m)) {
+		if o.Matches(m) && (o.Ours == nil || o.Ours(m)) {
 			found = append(found, m.TS)
 		}
 	}

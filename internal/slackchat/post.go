@@ -27,10 +27,8 @@ func (c *Client) Post(ctx context.Context, channel string, thread evidence.TS, t
 		return record.Post{}, &Error{Method: postMessage, cause: errors.New("the answer names no message")}
 	case failure == nil:
 		return record.Post{Channel: cmp.Or(post.Channel, channel), TS: post.TS}, nil
-	case failure.unsent || failure.wait > 0 || failure.permanent() != "":
-		return record.Post{}, &Refusal{failure}
 	default:
-		return record.Post{}, failure
+		return record.Post{}, failure.ofPost()
 	}
 }
 

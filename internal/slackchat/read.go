@@ -88,13 +88,13 @@ func (c *Client) rawMessages(ctx context.Context, method string, form url.Values
 
 // readWithFiles reads each message and downloads its files.
 func (c *Client) readWithFiles(ctx context.Context, raws []RawMessage) ([]evidence.Message, error) {
-	room := maxBytesPerRead
+	used := map[string]int{} // by owner, so that our own files leave the agent's their room
 	download := func(f file) (string, error) {
-		if room <= 0 {
+		if used[f.owner] >= maxBytesPerRead {
 			return "", errTooManyFiles
 		}
 		text, err := c.fileText(ctx, f)
-		room -= len(text)
+		used[f.owner] += len(text)
 		return text, err
 	}
 	var messages []evidence.Message

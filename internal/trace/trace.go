@@ -19,6 +19,9 @@ type Ref struct {
 	Message evidence.TS
 	// Text is our message as it is posted.
 	Text string
+	// Press is set for the press of a button, of which one is in flight at a time. Text is then that of the
+	// latest message before it. Its trace may also be one that has a tool call and matches no other send.
+	Press bool
 }
 
 // Source reads an agent's traces. It is safe for concurrent use.

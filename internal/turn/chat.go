@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/text/match"
 )
 
 // ChatRead is the outcome of a read of Slack.
@@ -67,6 +68,7 @@ func (s *State) take(part evidence.Part) {
 	seen := &s.Evidence
 	seen.Reactions, seen.Reply, seen.Bystanders = part.Reactions, part.Reply, part.Others.Writers
 	seen.Masked, seen.Cut = false, false
+	s.lacksWaitFor = s.rules.WaitFor != "" && !match.Contains(seen.ReplyText(), s.rules.WaitFor)
 	// Many agents that finish by reply also answer a thread's messages that do not mention them.
 	seen.MayAnswerOthers = seen.ByReply && part.Others.Between
 	s.others, s.lastWrite, s.limiterAlone = part.Others, part.LastWrite, onlyLimiterAnswered(s.rules.Agent, seen)

@@ -18,22 +18,39 @@ const (
 	answered               // with a finished answer, if it finishes by reply
 	paused                 // with the approval button
 	limited                // with its rate limiter's answer and nothing else
+	silent                 // by showing nothing for long enough, if it must
 )
 
 func (s *State) ending() ending {
 	seen := &s.Evidence
 	_, asks := seen.Button(s.rules.Agent.ApprovalButton)
 	switch {
-	case seen.Wait == evidence.Reacted || seen.Reaction() != "":
+	case seen.Wait == evidence.Reacted || s.endedBadly() || seen.Reaction() != "" && !s.lacksWaitFor:
 		return reacted
 	case asks && (s.rules.MayPause || seen.ByReply):
 		return paused
 	case s.limiterAlone && len(s.roots) == 0 && s.TraceID == "":
 		return limited
-	case seen.ByReply && s.answerFinished():
+	case s.answerMayEnd() && s.answerFinished() && !s.lacksWaitFor:
 		return answered
+	case s.keptSilent():
+		return silent
 	}
 	return working
+}
+
+func (s *State) answerMayEnd() bool { return s.Evidence.ByReply || s.rules.AnswerEndsAfter > 0 }
+
+func (s *State) keptSilent() bool {
+	seen := &s.Evidence
+	longEnough := seen.Wait == evidence.Quiet || !s.chat.readAt.Before(s.sentAt.Add(s.rules.Silence))
+	return s.rules.Silence > 0 && longEnough && seen.Unanswered()
+}
+
+// endedBadly reports the reaction for an error or a cancellation.
+func (s *State) endedBadly() bool {
+	reaction := s.Evidence.Reaction()
+	return reaction != "" && reaction != s.Evidence.Meanings.OrDefault().Success
 }
 
 func onlyLimiterAnswered(profile agent.Profile, seen *evidence.Turn) bool {
@@ -54,7 +71,7 @@ func (s *State) answerFinished() bool {
 		return false
 	}
 	// With no trace to say that the work is done, "On it." and then "Searching…" is an agent still at work.
-	atWork := seen.HasCard(evidence.CardInProgress) || seen.Untraced && s.endsInPlaceholder()
+	atWork := seen.HasCard(evidence.CardInProgress) || (seen.Untraced || s.rightlyUntraced()) && s.endsInPlaceholder()
 	return seen.Streams(evidence.StreamErrored) || seen.HasAnswer() && !atWork
 }
 
@@ -66,8 +83,7 @@ func (s *State) replyWhole() bool {
 // endedBadlyInSilence reports an error or a cancellation with no reply, which may be all that the agent has to say.
 func (s *State) endedBadlyInSilence() bool {
 	seen := &s.Evidence
-	endedBadly := seen.Reaction() != "" && seen.Reaction() != seen.Meanings.OrDefault().Success
-	return endedBadly && !seen.HasAnswer() && !seen.Streams(evidence.StreamInProgress)
+	return s.endedBadly() && !seen.HasAnswer() && !seen.Streams(evidence.StreamInProgress)
 }
 
 func (s *State) endsInPlaceholder() bool {
@@ -93,7 +109,7 @@ func (s *State) chatReady() bool {
 func (s *State) traceWhole() bool {
 	tree, statuses := s.Evidence.Tree, s.rules.Statuses
 	switch {
-	case !s.rules.Traced || s.ending() == limited:
+	case !s.rules.Traced || s.ending() == limited || s.rightlyUntraced():
 		return true
 	case s.ending() == paused:
 		return tree != nil && len(statuses.Unfinished(tree)) == 0
@@ -102,6 +118,9 @@ func (s *State) traceWhole() bool {
 	childDue := statuses.Of(tree.Root().Status) == evidence.StateClean && tree.LacksChild()
 	return statuses.Stopped(tree) && !childDue
 }
+
+// rightlyUntraced reports a turn that has no trace, and need not have one.
+func (s *State) rightlyUntraced() bool { return s.rules.TraceOptional && s.Evidence.Tree == nil }
 
 // traceReady reports whether the trace has only to hold still.
 func (s *State) traceReady() bool {
@@ -121,6 +140,8 @@ func (s *State) finish(now time.Time) {
 	case ending == limited:
 		s.cutShort("the rate limiter in " + s.rules.Agent.Name() + " may have answered, but we could not confirm that the turn never ran, " +
 			"so it was not sent again; raise run.send_gap, or change agent.rate_limit_text if that was a real answer")
+	case ending == silent:
+		seen.Wait = evidence.Quiet
 	case ending == answered && !seen.ReplyOverdue:
 		seen.Wait = evidence.Answered
 	case ending == paused && !seen.ReplyOverdue && !seen.Overdue && (s.traceWhole() || seen.TraceError != ""):
@@ -155,7 +176,7 @@ func (s *State) date(now time.Time) {
 // threadIsFree reports whether nothing more is due that could be credited to the thread's next turn.
 func (s *State) threadIsFree() bool {
 	seen := &s.Evidence
-	if seen.Wait != evidence.Reacted && seen.Wait != evidence.Answered || s.others.Waiting {
+	if !seen.Wait.Ended() || seen.Wait == evidence.Paused || s.others.Waiting {
 		return false
 	}
 	chat := seen.ChatError == "" && !seen.ReplyOverdue && !seen.Streams(evidence.StreamErrored) && (s.chatWhole() || s.endedBadlyInSilence())

@@ -32,7 +32,11 @@ func (r Restart) apply(s *State, _ time.Time) {
 // AgentDown says that nothing in the whole run has drawn a reaction or a reply.
 type AgentDown struct{}
 
-func (AgentDown) apply(s *State, _ time.Time) { s.agentDown, s.chat.needed = true, true }
+func (AgentDown) apply(s *State, _ time.Time) {
+	if s.rules.Silence == 0 {
+		s.agentDown, s.chat.needed = true, true
+	}
+}
 
 // AwaitMore opens a turn again whose answer lacks something, until the answer changes or the time is up. See [State.MayGrow].
 type AwaitMore struct{}
@@ -94,7 +98,7 @@ func (e Event) apply(s *State, now time.Time) {
 	if s.chat.final || !s.chat.readAt.Before(s.chatDeadline()) {
 		return // from the deadline on, reads alone decide, so that no flood of events keeps a turn open
 	}
-	mayEnd := e == Stop || e == Reaction || e == Answer && s.Evidence.ByReply
+	mayEnd := e == Stop || e == Reaction || e == Answer && (s.answerMayEnd() || s.lacksWaitFor)
 	switch e {
 	case Urgent:
 		s.chat.needed = true

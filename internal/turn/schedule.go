@@ -20,13 +20,16 @@ func (s *State) timeoutAt() time.Time { return s.sentAt.Add(s.Evidence.Timeout) 
 
 // quiet is how long the evidence must hold still.
 func (s *State) quiet() time.Duration {
-	if s.ending() == paused && !s.heard.pending() {
+	byReply, ending := s.Evidence.ByReply, s.ending()
+	untraced := !s.rules.Traced || s.rightlyUntraced()
+	switch {
+	case ending == paused && !s.heard.pending():
 		return s.rules.ApprovalQuiet
-	}
-	if s.Evidence.ByReply && !s.rules.Traced {
+	case ending == answered && s.rules.AnswerEndsAfter > 0 && (!byReply || untraced):
+		return s.rules.AnswerEndsAfter
+	case byReply && untraced:
 		return s.rules.Agent.Quiet
-	}
-	if s.Evidence.ByReply && s.ending() == limited {
+	case byReply && ending == limited:
 		return s.rules.Grace // only a missing trace can show that the turn never ran, and a trace has that long to come
 	}
 	return s.rules.Settle
@@ -55,7 +58,8 @@ func (s *State) traceDeadline() time.Time {
 	}
 	deadline := pace.Latest(s.chat.changedAt.Add(s.rules.Grace), s.look.graceEnd)
 	running := func(trace evidence.Trace) bool { return s.rules.Statuses.Of(trace.Status) == evidence.StateRunning }
-	if tree := s.Evidence.Tree; len(tree) == 0 && s.Evidence.TraceError == "" || slices.ContainsFunc(tree, running) {
+	yetToBegin := s.Evidence.Tree == nil && s.Evidence.TraceError == "" && s.rules.AnswerEndsAfter == 0
+	if yetToBegin || slices.ContainsFunc(s.Evidence.Tree, running) {
 		// What we took for the answer may be a first word, and many agents write their trace only at the end.
 		return pace.Latest(deadline, s.timeoutAt())
 	}
@@ -142,7 +146,7 @@ func (s *State) agentIdle() bool {
 	if s.Evidence.ByReply {
 		ended = s.rules.Traced
 	}
-	return ended && s.heard.answer && s.traceReady()
+	return ended && s.heard.answer && !s.lacksWaitFor && s.traceReady()
 }
 
 // chatDue is when Slack is to be read next.
@@ -164,6 +168,9 @@ func (s *State) chatDue() (due time.Time, wanted bool) {
 	atLatest(s.graceEnd)
 	if s.rules.MaxTime > 0 {
 		atLatest(s.sentAt.Add(s.rules.MaxTime))
+	}
+	if s.rules.Silence > 0 {
+		atLatest(s.sentAt.Add(s.rules.Silence))
 	}
 	traceWaits := !s.traceReady() && s.trace.failure == "" && !s.trace.final
 	switch {

@@ -34,8 +34,14 @@ import (
 type Rules struct {
 	Agent    agent.Profile
 	Statuses evidence.Statuses
-	// Traced is false if traces are not checked.
-	Traced bool
+	// Traced is false if traces are not checked. TraceOptional is set if the turn may rightly have none.
+	Traced, TraceOptional bool
+	// WaitFor, if set, is a text that the reply must hold before the turn is over.
+	WaitFor string
+	// Silence, if set, is how long the agent must show nothing. That ends the turn.
+	Silence time.Duration
+	// AnswerEndsAfter, if set, is how long an answer must hold still to end the turn with no final reaction.
+	AnswerEndsAfter time.Duration
 	// MayPause is set if the scenario expects a stop for approval.
 	MayPause bool
 
@@ -82,6 +88,8 @@ type State struct {
 	others      evidence.Others
 	// limiterAlone is set if Slack shows the rate limiter's answer and nothing else.
 	limiterAlone bool
+	// lacksWaitFor is set while the reply does not hold Rules.WaitFor.
+	lacksWaitFor bool
 	// lastWrite is the ts of the reply's latest post or edit.
 	lastWrite evidence.TS
 	// roots are the traces that could be this turn's.
@@ -146,13 +154,15 @@ type Next struct {
 func Start(rules *Rules, sent evidence.Turn, sentAt time.Time) State {
 	return State{
 		Evidence: evidence.Turn{
-			Sent: sent.Sent, TS: sent.TS, ThreadTS: sent.ThreadTS,
+			Sent: sent.Sent, TS: sent.TS, ThreadTS: sent.ThreadTS, From: sent.From, Private: sent.Private,
 			Timeout: rules.Timeout, Grace: rules.Grace,
 			ByReply: rules.Agent.FinishesByReply(), Meanings: ownMeanings(rules.Agent), Untraced: !rules.Traced,
 		},
 		rules:  rules,
 		sentAt: sentAt,
 		chat:   reading{triedAt: sentAt},
+
+		lacksWaitFor: rules.WaitFor != "",
 	}
 }
 
@@ -169,6 +179,7 @@ func Finished(rules *Rules, seen evidence.Turn, traceID string, sentAt, endedAt 
 	return State{
 		Evidence: seen, TraceID: traceID, EndedAt: endedAt,
 		rules: rules, sentAt: sentAt, done: true, claimSure: traceID != "", limiterAlone: onlyLimiterAnswered(rules.Agent, &seen),
+		lacksWaitFor: seen.Wait == evidence.TimedOut && rules.WaitFor != "",
 	}
 }
 
@@ -197,11 +208,14 @@ func (s *State) ReadFailed() bool { return s.chat.failure != "" || s.trace.failu
 // ChangedAt is when Slack or the trace was last seen to change.
 func (s *State) ChangedAt() time.Time { return pace.Latest(s.chat.changedAt, s.trace.changedAt) }
 
+// Waited is the time from the send until the wait was first over.
+func (s *State) Waited() time.Duration { return s.EndedAt.Sub(s.sentAt) }
+
 // LimiterAnswered reports whether the turn shows the rate limiter's answer and nothing else.
 func (s *State) LimiterAnswered() bool { return s.ending() == limited }
 
 // MayGrow reports whether the turn ended only because its answer held still, with time left for more.
 func (s *State) MayGrow(now time.Time) bool {
 	seen := &s.Evidence
-	return seen.Wait == evidence.Answered && seen.Complete && seen.Tree == nil && s.others.Addressed == 0 && now.Before(s.timeoutAt())
+	return seen.Wait == evidence.Answered && seen.Complete && seen.Tree == nil && s.rules.AnswerEndsAfter == 0 && s.others.Addressed == 0 && now.Before(s.timeoutAt())
 }

@@ -13,7 +13,11 @@ const maxWithdrawn = 100
 // keepWithdrawn keeps what the previous read showed and this one does not. People may have seen it too.
 func (s *State) keepWithdrawn(before evidence.Turn) {
 	seen := &s.Evidence
-	for _, name := range before.Terminal() {
+	reactions := before.Terminal()
+	if s.rules.Silence > 0 {
+		reactions = before.Reactions
+	}
+	for _, name := range reactions {
 		if !slices.Contains(seen.Reactions, name) && !slices.Contains(seen.WithdrawnReactions, name) {
 			seen.WithdrawnReactions = append(slices.Clip(seen.WithdrawnReactions), name)
 		}

@@ -1,0 +1,70 @@
+package runner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"navismoke/internal/conversation"
+	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
+)
+
+// awaitsProof reports a silence that may only show that the agent is down. It is judged in the last look.
+func (r *run) awaitsProof(seen evidence.Turn) bool {
+	return seen.Wait == evidence.Quiet && !r.pickup.answered.Load()
+}
+
+// proveAlive sends a harmless message, if the agent has been silent and was asked for nothing else.
+func (r *run) proveAlive(ctx context.Context) {
+	sent := slices.DeleteFunc(r.journal.Snapshot().Turns, func(t record.Turn) bool { return t.Evidence.TS == "" })
+	wantsAnswer := func(t record.Turn) bool { return !t.Scenario.Silent() }
+	if len(sent) == 0 || r.pickup.answered.Load() || slices.ContainsFunc(sent, wantsAnswer) {
+		return
+	}
+	check, silent := scenario.Harmless(), sent[0].Scenario
+	if silent.InDM {
+		check.InDM, check.DMThread, check.As, check.NoMention = true, silent.DMThread, silent.As, true
+	}
+	if err := r.ask(ctx, check); err != nil && ctx.Err() == nil {
+		r.journal.Note("The connection check, which tells silence from an outage, could not be made: " + err.Error())
+	}
+}
+
+// ask sends a message that is no turn of the run, and reads until it has an answer or its time is up.
+func (r *run) ask(ctx context.Context, s scenario.Scenario) error {
+	place, ticket := r.slack.For(s), r.pacer.Join(0)
+	defer ticket.Done(true)
+	if err := ticket.Wait(ctx); err != nil {
+		return err
+	}
+	intent, err := place.Prepare(ctx, s, "", nil)
+	if err != nil {
+		return err
+	}
+	ts, err := place.Send(ctx, conversation.Turn{Scenario: s, Intent: intent})
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	_ = pace.Poll(ctx, r.retryDelay(), began.Add(r.Config.Run.Timeout), func() bool {
+		var part evidence.Part
+		part, err = place.ReadPart(ctx, s, sentAs(intent, ts))
+		r.pickup.observe(part)
+		return len(part.Reply) > 0 || !r.pickup.alive.Load() && time.Since(began) >= r.Config.Run.PickupTimeout
+	})
+	return err
+}
+
+// doubtSilence keeps a silence from passing if the agent may be down, or may have spoken elsewhere.
+func (w *watch) doubtSilence() {
+	seen, name := &w.state.Evidence, w.setup.AgentName()
+	switch {
+	case w.awaitsProof(*seen):
+		w.doubt(name + " answered nothing in this run, so its silence may only mean that it is down")
+	case seen.Wait == evidence.Quiet && seen.OutsideThread != "":
+		w.doubt(name + " posted in the channel while it had to stay silent, and we cannot tell to what; if it answers there, set agent.answers_in: channel")
+	}
+}
