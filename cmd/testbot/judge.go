@@ -38,7 +38,7 @@ func (p *process) newJudge(cfg config.Config) (*judge.Judge, error) {
 	options.ModelName = cfg.Judge.Model
 	options.Model = llm.New(llm.Options{
 		Provider: cfg.Judge.Provider, Model: cfg.Judge.Model, BaseURL: cfg.Judge.BaseURL, APIKey: key,
-		MaxTokens: cfg.Judge.MaxTokens, ResponseFormat: cfg.Judge.ResponseFormat,
+		MaxTokens: cfg.Judge.MaxTokens, ResponseFormat: cfg.Judge.ResponseFormat, Workspace: p.env(llm.WorkspaceVariable),
 	})
 	return judge.New(options), nil
 }

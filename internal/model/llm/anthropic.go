@@ -17,6 +17,8 @@ import (
 // anthropicMaxTokens leaves room for thinking.
 const anthropicMaxTokens = 16_000
 
+const workspaceHeader = "anthropic-workspace-id"
+
 func (c *Client) askAnthropic(ctx context.Context, instructions, data string, schema json.RawMessage) (string, record.Tokens, error) {
 	var format anthropic.JSONOutputFormatParam
 	if err := json.Unmarshal(schema, &format.Schema); err != nil {
@@ -26,6 +28,9 @@ func (c *Client) askAnthropic(ctx context.Context, instructions, data string, sc
 	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithRequestTimeout(time.Hour)}
 	if c.opts.APIKey != "" {
 		options = append(options, option.WithAPIKey(c.opts.APIKey))
+	}
+	if c.opts.Workspace != "" {
+		options = append(options, option.WithHeader(workspaceHeader, c.opts.Workspace))
 	}
 	if c.opts.BaseURL != "" {
 		options = append(options, option.WithBaseURL(c.opts.BaseURL))

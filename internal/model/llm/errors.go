@@ -23,6 +23,8 @@ func (c *Client) withRemedy(err error) error {
 	isOpenAI := c.opts.Provider == config.ProviderOpenAI
 	var remedy string
 	switch {
+	case says(workspaceHeader):
+		remedy = "set " + WorkspaceVariable + " to the id of the workspace that the key is to act in"
 	case status == http.StatusUnauthorized:
 		remedy = c.keyRemedy()
 	case status == http.StatusTooManyRequests:

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"navismoke/internal/config"
 	"navismoke/internal/record"
@@ -22,6 +23,9 @@ const (
 	FormatNone   = "none"
 )
 
+// WorkspaceVariable names the environment variable for Options.Workspace.
+const WorkspaceVariable = "ANTHROPIC_WORKSPACE_ID"
+
 // Options says which model to ask.
 type Options struct {
 	// Provider is config.ProviderAnthropic or config.ProviderOpenAI.
@@ -31,6 +35,8 @@ type Options struct {
 	BaseURL string
 	// APIKey may be empty for a server that needs none.
 	APIKey string
+	// Workspace is the id of an Anthropic workspace, which a key that reaches several needs.
+	Workspace string
 	// MaxTokens caps an answer, thinking included. Zero sends no cap, or 16,000 to Anthropic, which needs one.
 	MaxTokens int
 	// ResponseFormat is how an OpenAI-compatible server is asked for JSON. Empty means FormatSchema.
@@ -38,7 +44,11 @@ type Options struct {
 }
 
 // Client is safe for concurrent use.
-type Client struct{ opts Options }
+type Client struct {
+	opts Options
+	// refusesMaxTokens is set once an OpenAI-compatible server has asked for max_completion_tokens.
+	refusesMaxTokens atomic.Bool
+}
 
 // New returns a client. It does no I/O.
 func New(opts Options) *Client {

@@ -3,6 +3,9 @@ package llm
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -30,15 +33,64 @@ func askOnce(t *testing.T, opts Options, answer modelsim.Answer) (string, models
 
 func TestSettingsReachTheServer(t *testing.T) {
 	for want, opts := range map[string]Options{
-		"json_schema 500 true": {Provider: "openai", MaxTokens: 500},
-		"json_object 0 false":  {Provider: "openai", ResponseFormat: FormatObject},
-		" 0 false":             {Provider: "openai", ResponseFormat: FormatNone},
-		" 16000 true":          {Provider: "anthropic"},
-		" 64000 true":          {Provider: "anthropic", MaxTokens: 64_000},
+		"json_schema 0 true":  {Provider: "openai"},
+		"json_object 0 false": {Provider: "openai", ResponseFormat: FormatObject},
+		" 0 false":            {Provider: "openai", ResponseFormat: FormatNone},
+		" 16000 true":         {Provider: "anthropic"},
+		" 64000 true":         {Provider: "anthropic", MaxTokens: 64_000},
 	} {
 		text, r := askOnce(t, opts, modelsim.Answer{Text: "{}"})
 		if got := fmt.Sprintf("%s %d %t", r.Format, r.MaxTokens, r.Schema != nil); got != want || text != "{}" {
 			t.Errorf("%+v: sent %q, want %q; answer %s", opts, got, want, text)
+		}
+	}
+}
+
+func TestTheCapGoesUnderTheNameThatTheServerObeys(t *testing.T) {
+	for name, tc := range map[string]struct {
+		model   string
+		refuses bool
+		want    []string
+	}{
+		"Ollama":                         {"llama3", false, []string{"500 0", "500 0"}},
+		"a gateway to OpenAI":            {"judge", true, []string{"500 0", "0 500", "0 500"}},
+		"a model that the library knows": {"gpt-5.5", true, []string{"0 500", "0 500"}},
+	} {
+		var got []string
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var in struct {
+				Old int `json:"max_tokens"`
+				New int `json:"max_completion_tokens"`
+			}
+			_ = json.NewDecoder(r.Body).Decode(&in)
+			got = append(got, fmt.Sprint(in.Old, in.New))
+			if in.Old != 0 && tc.refuses {
+				http.Error(w, `{"error":{"message":"Use 'max_completion_tokens' instead."}}`, http.StatusBadRequest)
+				return
+			}
+			fmt.Fprint(w, `{"choices":[{"message":{"content":"{}"},"finish_reason":"stop"}]}`)
+		}))
+		client := New(Options{Provider: "openai", Model: tc.model, BaseURL: server.URL, MaxTokens: 500})
+		for range 2 {
+			if _, _, err := client.Ask(t.Context(), "Answer.", "Data.", json.RawMessage(`{}`)); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+		server.Close()
+		if !slices.Equal(got, tc.want) {
+			t.Errorf("%s: max_tokens and max_completion_tokens were %q, want %q", name, got, tc.want)
+		}
+	}
+}
+
+func TestAWorkspaceIsNamedOnlyIfItIsSet(t *testing.T) {
+	for workspace, want := range map[string][]string{"": nil, "wrkspc_01": {"wrkspc_01"}} {
+		got := []string{"no request"}
+		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { got = r.Header.Values("anthropic-workspace-id") }))
+		_, _, _ = New(Options{Provider: "anthropic", BaseURL: server.URL, Workspace: workspace}).Ask(t.Context(), "Answer.", "Data.", json.RawMessage(`{}`))
+		server.Close()
+		if !slices.Equal(got, want) {
+			t.Errorf("workspace %q: sent %q", workspace, got)
 		}
 	}
 }
@@ -73,6 +125,7 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{"openai", refuses("extra field: max_completion_tokens"), "judge.max_tokens, or set it to 0"},
 		{"openai", refuses("the maximum context length is 8192, and 16000 were asked for"), "lower judge.max_tokens"},
 		{"anthropic", refuses("max_tokens: 16000 > 8192"), "lower judge.max_tokens"},
+		{"anthropic", refuses("anthropic-workspace-id is required for this key"), "set ANTHROPIC_WORKSPACE_ID"},
 		{"openai", modelsim.Answer{Text: "{}", CutOff: true}, "raise judge.max_tokens"},
 		{"anthropic", modelsim.Answer{Text: "{}", CutOff: true}, "raise judge.max_tokens"},
 		{"openai", modelsim.Answer{Body: `{"choices":[{"message":{"content":"{}"},"finish_reason":"content_filter"}]}`}, "content_filter"},

@@ -24,9 +24,8 @@ func (c *Client) askOpenAI(ctx context.Context, instructions, data string, schem
 	settings.BaseURL = cmp.Or(strings.TrimRight(c.opts.BaseURL, "/"), settings.BaseURL)
 	sender := &transport{}
 	settings.HTTPClient = sender
-	response, err := openai.NewClientWithConfig(settings).CreateChatCompletion(ctx, openai.ChatCompletionRequest{
-		Model:               c.opts.Model,
-		MaxCompletionTokens: c.opts.MaxTokens,
+	response, err := c.completeWithCap(ctx, openai.NewClientWithConfig(settings), openai.ChatCompletionRequest{
+		Model: c.opts.Model,
 		Messages: []openai.ChatCompletionMessage{
 			{Role: openai.ChatMessageRoleSystem, Content: instructions},
 			{Role: openai.ChatMessageRoleUser, Content: data},
@@ -53,6 +52,26 @@ func (c *Client) askOpenAI(ctx context.Context, instructions, data string, schem
 	}
 	choice.Message.ReasoningContent = cmp.Or(choice.Message.ReasoningContent, sender.reasoning())
 	return answerIn(choice.Message), tokens, nil
+}
+
+// completeWithCap sends the cap on the answer under the name that the server obeys. Ollama ignores max_completion_tokens
+// in silence, while OpenAI's models refuse max_tokens aloud. So any server but OpenAI's own is given max_tokens first.
+func (c *Client) completeWithCap(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (openai.ChatCompletionResponse, error) {
+	if c.opts.BaseURL != "" && !c.refusesMaxTokens.Load() {
+		older := request
+		older.MaxTokens = c.opts.MaxTokens //nolint:staticcheck // Deprecated by OpenAI alone.
+		response, err := client.CreateChatCompletion(ctx, older)
+		if !wantsMaxCompletionTokens(err) {
+			return response, err
+		}
+		c.refusesMaxTokens.Store(true)
+	}
+	request.MaxCompletionTokens = c.opts.MaxTokens
+	return client.CreateChatCompletion(ctx, request)
+}
+
+func wantsMaxCompletionTokens(err error) bool {
+	return errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated) || err != nil && strings.Contains(err.Error(), "max_completion_tokens")
 }
 
 func (c *Client) responseFormat(schema json.RawMessage) *openai.ChatCompletionResponseFormat {
