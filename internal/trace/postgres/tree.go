@@ -162,7 +162,8 @@ func (t *treeRead) scan(rows pgx.Rows, columns []any, keep func()) error {
 func partial(preview, size string) bool {
 	n, err := strconv.ParseFloat(size, 64)
 	longer := err == nil && n > float64(utf8.RuneCountInString(preview)) && n != float64(len(preview))
-	return longer || strings.HasSuffix(preview, cutMark)
+	cutHere := len(preview) > maxText-utf8.UTFMax && strings.HasSuffix(preview, cutMark)
+	return longer || cutHere
 }
 
 // cut finishes in bytes what the query began in characters.

@@ -110,6 +110,54 @@ func TestLongTextsAreCutAndMarked(t *testing.T) {
 	}
 }
 
+// answerCall returns a call that has a successful status and this result. Both arguments are SQL.
+func (d *database) answerCall(preview, size string) evidence.ToolCall {
+	d.exec("UPDATE agent_trace_tool_calls SET result_preview = " + preview + ", result_size = " + size + " WHERE tool_name = 'answer'")
+	tree, err := d.Tree(d.t.Context(), rootID)
+	must(d.t, err)
+	return tree[0].Calls[2]
+}
+
+func TestAResultIsPartialOnlyIfItWasCut(t *testing.T) {
+	d := newDatabase(t)
+	for _, c := range []struct {
+		preview, size string
+		partial       bool
+	}{
+		{"'Loading...'", "10", false},
+		{"'Loading...'", "NULL", false},
+		{"'Take 1… [cut]'", "NULL", false},
+		{"'Zoë'", "3", false},
+		{"'Zoë'", "4", false},
+		{"'Loading...'", "5000", true},
+		{"'Loading'", "5000", true},
+		{"NULL", "5000", true},
+		{"repeat('x', 65536)", "NULL", false},
+		{"repeat('€', 30000)", "30000", true},
+		{"repeat('😀', 30000)", "NULL", true},
+	} {
+		if got := d.answerCall(c.preview, c.size).Partial; got != c.partial {
+			t.Errorf("%s of size %s: partial is %t", c.preview, c.size, got)
+		}
+	}
+}
+
+func TestAResultWithIsErrorIsAFailedCall(t *testing.T) {
+	statuses := evidence.Statuses{Clean: []string{"success"}}
+	for _, kind := range []string{"text", "jsonb"} {
+		d := newDatabase(t)
+		d.exec("UPDATE agent_trace_tool_calls SET result_preview = NULL;" + retype(kind, calls+".result_preview"))
+		for preview, want := range map[string]evidence.State{
+			`'{"content": [{"text": "no such ticket"}], "isError": true}'`: evidence.StateFailed,
+			`'{"content": [{"isError": true}], "isError": false}'`:         evidence.StateClean,
+		} {
+			if got := statuses.OfCall(d.answerCall(preview, "NULL")); got != want {
+				t.Errorf("%s as %s: state %d, want %d", preview, kind, got, want)
+			}
+		}
+	}
+}
+
 func TestATreePastTheLimitsIsAnError(t *testing.T) {
 	for name, sql := range map[string]string{
 		"traces": "INSERT INTO agent_traces (trace_id, parent_trace_id) SELECT n, :root FROM generate_series(1, 20000) n",
