@@ -31,11 +31,7 @@ func (c auditCmd) Run(ctx context.Context, p *process) error {
 	if err := (outputs{JSON: c.JSON}).prepare(); err != nil {
 		return err
 	}
-	cfg, err := p.loadConfig()
-	if err != nil {
-		return err
-	}
-	store, err := history.OpenToRead(cfg.StateDir)
+	cfg, store, err := p.openHistory()
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"time"
 
 	"navismoke/internal/config"
 	"navismoke/internal/doctor"
 	"navismoke/internal/trace"
 	"navismoke/internal/trace/postgres"
+	"navismoke/internal/trace/store"
 )
 
 // source is the place where a target's traces are. This file alone knows the kinds.
@@ -30,7 +30,7 @@ func (p *process) newSource(cfg config.Config) source {
 // newSourceWithTimeout gives a database's statements another time limit than its default.
 func (p *process) newSourceWithTimeout(cfg config.Config, timeout time.Duration) source {
 	secrets := p.secretsOf(cfg)
-	switch cmp.Or(cfg.Trace.Source, config.SourcePostgres) {
+	switch cfg.Trace.Source {
 	case config.SourceNone:
 		return source{checks: doctor.Untraced{}, open: opened(nil, nil), close: func() {}}
 	case config.SourceOTLP:
@@ -40,8 +40,28 @@ func (p *process) newSourceWithTimeout(cfg config.Config, timeout time.Duration)
 			open:    func(spans *receivers) (trace.Source, error) { return spans.open(cfg) },
 			close:   func() {},
 		}
+	case config.SourceJaeger:
+		return p.storeSource(cfg, store.Jaeger(cfg.Trace.URL, cfg.Trace.Project, secrets.TraceToken))
+	case config.SourcePhoenix:
+		return p.storeSource(cfg, store.Phoenix(cfg.Trace.URL, cfg.Trace.Project, secrets.PhoenixKey))
+	case config.SourceLangfuse:
+		const page = " key under API Keys in the Langfuse project's settings"
+		return p.storeSource(cfg, store.Langfuse(cfg.Trace.URL, cfg.Trace.Project, secrets.LangfusePublicKey, secrets.LangfuseSecretKey),
+			doctor.Key{Variable: "LANGFUSE_PUBLIC_KEY", Value: secrets.LangfusePublicKey, Source: "the public" + page},
+			doctor.Key{Variable: "LANGFUSE_SECRET_KEY", Value: secrets.LangfuseSecretKey, Source: "the secret" + page})
 	}
 	return databaseSource(cfg, secrets, timeout)
+}
+
+func (p *process) storeSource(cfg config.Config, client *store.Client, keys ...doctor.Key) source {
+	spans := store.New(client, store.Options{Agent: cfg.Agent.Name(), Statuses: cfg.Trace.Statuses, Delay: p.spanDelay})
+	s := source{checks: doctor.Store{Config: cfg, Source: spans, Keys: keys}, archive: spans, open: opened(spans, nil), close: func() {}}
+	for _, key := range keys {
+		if key.Value == "" {
+			s.archive = trace.NotKept(key.Variable + " is not set")
+		}
+	}
+	return s
 }
 
 func databaseSource(cfg config.Config, secrets config.Secrets, timeout time.Duration) source {

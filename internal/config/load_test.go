@@ -104,7 +104,7 @@ func TestLoadRefuses(t *testing.T) {
 		"agent: {reactions: {success: x}}":                    "the same reaction",
 		"agent: {reactions: {success: ✅}}":                    "the name that Slack shows",
 		"agent: {placeholders: ['*']}":                        "matches every message",
-		"trace: {source: jaeger}":                             "postgres, otlp or none",
+		"trace: {source: zipkin}":                             "postgres, otlp, jaeger, phoenix, langfuse or none",
 		"trace: {link: 'https://t.test/'}":                    "with {trace_id} in it",
 		"trace: {database_url_env: 'postgres://a:hunter2@b'}": "the name of an environment variable",
 		"trace: {arguments_column: 'a; drop'}":                "the name of a column",

@@ -54,7 +54,7 @@ func (l *loader) table() map[string]setter {
 		"slack.api_url":        l.address(&c.Slack.APIURL),
 
 		"trace":                  section,
-		"trace.source":           l.oneOf(&c.Trace.Source, SourcePostgres, SourceOTLP, SourceNone),
+		"trace.source":           l.oneOf(&c.Trace.Source, SourcePostgres, SourceOTLP, SourceJaeger, SourcePhoenix, SourceLangfuse, SourceNone),
 		"trace.listen":           l.shaped(&c.Trace.Listen, hostPort, "a host and a port, such as 127.0.0.1:4318"),
 		"trace.url":              optional(&c.Trace.URL, l.address(&c.Trace.URL)),
 		"trace.project":          optional(&c.Trace.Project, l.text(&c.Trace.Project)),

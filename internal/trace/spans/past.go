@@ -33,7 +33,7 @@ func Read(batch ptrace.Traces, options Options) []Trace {
 			byID[a.trace] = newHeld(a.trace)
 		}
 		if t := byID[a.trace]; t.spans[a.span.id] == nil {
-			t.add(a, time.Time{})
+			t.add(a, time.Now())
 		}
 	}
 	var all []Trace
