@@ -22,8 +22,10 @@ import (
 const releasedFormat = 2
 
 // folderWith returns a state folder that holds the test file of a format.
-func folderWith(t *testing.T, version int) string {
-	content, err := os.ReadFile(fmt.Sprintf("testdata/v%d.db", version))
+func folderWith(t *testing.T, version int) string { return folderOf(t, fmt.Sprintf("v%d.db", version)) }
+
+func folderOf(t *testing.T, name string) string {
+	content, err := os.ReadFile(filepath.Join("testdata", name))
 	must(t, err)
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, fileName), content, 0o600))
@@ -34,15 +36,6 @@ func folderWith(t *testing.T, version int) string {
 func TestEveryFormatVersionOpensWhole(t *testing.T) {
 	for version := 1; version <= releasedFormat; version++ {
 		s := open(t, folderWith(t, version), 50)
-
-		// A field that has been renamed or dropped would otherwise be lost in silence.
-		must(t, s.each("read the events", func(rows *sql.Rows) error {
-			var body string
-			must(t, rows.Scan(&body))
-			decoder := json.NewDecoder(strings.NewReader(body))
-			decoder.DisallowUnknownFields()
-			return decoder.Decode(new(record.Event))
-		}, "SELECT body FROM events"))
 
 		run, err := s.In("sandbox").Load("last")
 		must(t, err)
@@ -94,8 +87,32 @@ func oldFolders(t *testing.T) map[string]string {
 	return map[string]string{"format 1": folderWith(t, 1), "format 2": folderWith(t, 2), "format 1, converted to 2": converted}
 }
 
+// releasedFolders adds a history from the very commit of each release, with
+// failures, breaches, errors, a stop, a kill, and each feature that leaves an event.
+func releasedFolders(t *testing.T) map[string]string {
+	folders := oldFolders(t)
+	for version := 1; version <= releasedFormat; version++ {
+		name := fmt.Sprintf("v%d-faults.db", version)
+		folders[name] = folderOf(t, name)
+	}
+	return folders
+}
+
+// A field that has been renamed or dropped would otherwise be lost in silence.
+func TestEveryStoredFieldIsStillRead(t *testing.T) {
+	for name, dir := range releasedFolders(t) {
+		for _, body := range column(t, open(t, dir, 50).reader, "SELECT body FROM events") {
+			decoder := json.NewDecoder(strings.NewReader(body))
+			decoder.DisallowUnknownFields()
+			if err := decoder.Decode(new(record.Event)); err != nil {
+				t.Errorf("%s: %v in %.300s", name, err, body)
+			}
+		}
+	}
+}
+
 func TestOldRunsShowTheVerdictsThatTheyHad(t *testing.T) {
-	for name, dir := range oldFolders(t) {
+	for name, dir := range releasedFolders(t) {
 		t.Run(name, func(t *testing.T) {
 			db := rawFile(t, dir)
 			ids := column(t, db, "SELECT id FROM runs ORDER BY seq")
@@ -125,7 +142,7 @@ func TestOldRunsShowTheVerdictsThatTheyHad(t *testing.T) {
 			}
 			same(t, wantRuns, runs)
 			same(t, slices.Sorted(slices.Values(wantResults)), slices.Sorted(slices.Values(results)))
-			same(t, 15, len(results))
+			same(t, true, len(results) >= 15)
 		})
 	}
 }
