@@ -18,7 +18,6 @@ import (
 	"navismoke/internal/command"
 	"navismoke/internal/sandbox/launchagent"
 	"navismoke/internal/text/secret"
-	"navismoke/internal/trial/manual"
 )
 
 func TestFullEnablingGetsTheWholeTimeout(t *testing.T) {
@@ -43,11 +42,7 @@ func TestFullDocumentedDriver(t *testing.T) {
 	if _, err := exec.LookPath("node"); err != nil {
 		t.Fatal(err)
 	}
-	source := manual.Example(t, "../../docs/launch-checks.md", "js", "request.action")
-	path := filepath.Join(t.TempDir(), "driver.mjs")
-	if err := os.WriteFile(path, []byte(source), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	path := must(filepath.Abs("../../examples/launch-driver.mjs"))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer, known := map[string]string{
 			`POST /rooms/d {"text":"a \"b\""}`:  `{"id":7}`,
