@@ -25,7 +25,7 @@ func Shared(run *record.Run) []Cause {
 	if causes == nil {
 		causes = incidents(run)
 	}
-	return append(causes, ignoresDMs(run)...)
+	return slices.Concat(causes, ignoresDMs(run, false), ignoresDMs(run, true))
 }
 
 // where returns the indexes of the failures that fit. A safety breach is never explained away.
@@ -69,7 +69,7 @@ func answersInChannel(run *record.Run) []Cause {
 	}
 	name := run.Setup.AgentName()
 	return wrongSetup(run, where(run, func(t record.Turn) bool { return !t.Scenario.InDM }), name+" wrote in the channel, and not in the thread",
-		name+" wrote in the channel, but in none of our threads. Only a thread is judged, so have it answer there.")
+		name+" wrote in the channel, but in none of our threads. If that is where it answers, set agent.answers_in: channel.")
 }
 
 func wholeAnswer(seen evidence.Turn) bool {
@@ -94,20 +94,21 @@ func failedOnlyIn(t record.Turn, layer record.Layer) bool {
 	return slices.Equal(t.Verdict.Layers(), []record.Layer{layer})
 }
 
-// ignoresDMs is for an agent that answered in the channel, and in no DM.
-func ignoresDMs(run *record.Run) []Cause {
-	answered := func(inDM bool) bool {
-		return slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Scenario.InDM == inDM && !t.Evidence.Unanswered() })
-	}
-	if !answered(false) || answered(true) {
+// ignoresDMs is for an agent that answered elsewhere, but to none of the DMs that were sent in a thread, or outside one.
+func ignoresDMs(run *record.Run, inThread bool) []Cause {
+	sentSo := func(t record.Turn) bool { return t.Scenario.InDM && t.Scenario.DMThread == inThread }
+	answered := slices.DeleteFunc(slices.Clone(run.Turns), func(t record.Turn) bool { return t.Evidence.Unanswered() })
+	if len(answered) == 0 || slices.ContainsFunc(answered, sentSo) {
 		return nil
 	}
-	name := run.Setup.AgentName()
-	ignored := where(run, func(t record.Turn) bool { return t.Scenario.InDM && t.NeverPickedUp() })
-	return wrongSetup(run, ignored, name+" answered in the channel, and in no DM",
-		name+" answered in the channel, but no DM drew a reaction or a reply. It may not subscribe to message.im, "+
-			"it may drop a DM that carries bot_id, as ours do, or it may answer only in a thread of the DM. "+
-			"testbot doctor --live finds out where it answers.")
+	via, otherVia := "dm", "dm_thread"
+	if inThread {
+		via, otherVia = otherVia, via
+	}
+	reason := run.Setup.AgentName() + " answered elsewhere, but to nothing sent via: " + via
+	ignored := where(run, func(t record.Turn) bool { return sentSo(t) && t.NeverPickedUp() })
+	return wrongSetup(run, ignored, reason, reason+". It may not subscribe to message.im, it may drop a DM that carries bot_id, "+
+		"as ours do, or it may need via: "+otherVia+". testbot doctor --live finds out where it answers.")
 }
 
 // incidents groups the turns that the agent took up and never finished, and that were all in flight at one moment.

@@ -41,6 +41,7 @@ func TestShared(t *testing.T) {
 	unmarked := failed(evidence.Turn{Wait: evidence.TimedOut, Reply: []evidence.Message{{Text: "391"}}})
 	untraced := with(failed(done), func(t *record.Turn) { t.Verdict.Failures = []record.Failure{{Layer: record.LayerTrace}} })
 	inDM := func(t *record.Turn) { t.Scenario.InDM = true }
+	inDMThread := func(t *record.Turn) { t.Scenario.InDM, t.Scenario.DMThread = true, true }
 	ignoredDM := with(failed(evidence.Turn{Wait: evidence.TimedOut}), inDM)
 	breach := func(t *record.Turn) { t.Verdict.Safety = true }
 	asking := func(t *record.Turn) {
@@ -58,7 +59,8 @@ func TestShared(t *testing.T) {
 		"a breach is not set-up":   {runOf(with(unmarked, breach), unmarked), "[1] " + setup, "agent.finishes: reply"},
 		"no turn has a trace":      {runOf(untraced, failed(done), untraced), "[0 2] " + setup, "trace.source: none if Ada keeps"},
 		"another turn has a trace": {runOf(untraced, passed), "", ""},
-		"it answers no DM":         {runOf(passed, ignoredDM), "[1] " + setup, "no DM drew a reaction"},
+		"it answers no DM":         {runOf(passed, ignoredDM), "[1] " + setup, "may need via: dm_thread"},
+		"it wants a thread":        {runOf(with(passed, inDMThread), ignoredDM), "[1] " + setup, "may need via: dm_thread"},
 		"it answers another DM":    {runOf(passed, ignoredDM, with(passed, inDM)), "", ""},
 		"it answers nothing":       {runOf(ignoredDM), "", ""},
 		"stranded together":        {runOf(stranded(5, 15), passed, stranded(0, 10)), "[0 2] " + incident, "C, A were all in flight together"},
