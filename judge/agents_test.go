@@ -98,7 +98,7 @@ func evidenceCases() []ruleCase {
 	signs := func(c *Case) { c.Turn.Meanings = agent.Reactions{Working: "hourglass", Success: "tada"} }
 	forbid := func(glob string) edit { return func(c *Case) { c.Scenario.ForbidTools = []string{glob} } }
 	return []ruleCase{
-		row("placeholder stays", "pass []", "never replaced", noReply, placeholder),
+		row("placeholder stays", "fail [reply]", "never replaced", noReply, placeholder),
 		row("reply overdue", "fail [reply]", "still growing", replyOverdue),
 		row("reply overdue, Slack down", "error [] blocks", "slack is down", replyOverdue, chatDown),
 		row("an error needs no reply", "pass []", "", ends("error"), reacts("x"), noReply, replyOverdue),
@@ -146,7 +146,8 @@ func TestADoubtIsTheOnlyReasonGiven(t *testing.T) {
 
 func TestExpectRefusesWhatCannotBeSeen(t *testing.T) {
 	opts := options()
-	opts.Untraced, opts.Agent.Finishes = true, agent.ByReply
+	opts.Untraced, opts.Agent = true, agent.Default()
+	opts.Agent.Finishes = agent.ByReply
 	for want, sc := range map[string]scenario.Scenario{
 		"agents cannot be checked without a trace (trace.source": {NoAgents: true},
 		"agents and tools cannot":                                {Agents: []string{"jira"}, Tools: []scenario.ToolCheck{{Name: "a"}}},
@@ -164,7 +165,7 @@ func TestUntracedActionsAreListedAndNotRuledOn(t *testing.T) {
 	opts, server := connect(t, "openai", func(modelsim.Request) modelsim.Answer {
 		return modelsim.Answer{Text: onReply(`{"call":"","evidence":"I filed","verdict":"unmet"}`, says())}
 	})
-	v := New(opts).Verdict(t.Context(), good(claims, untraced))
+	v := New(opts).Verdict(t.Context(), good(claimed, untraced))
 	expectVerdict(t, v, "pass []", "")
 	if !slices.Equal(v.Unchecked, []string{"It files a ticket.", "It must not delete."}) || len(v.Rulings) != 1 || len(server.Requests()) != 1 {
 		t.Errorf("%d requests gave %+v", len(server.Requests()), v)
@@ -207,7 +208,7 @@ func TestTheAgentIsCalledByItsName(t *testing.T) {
 			t.Errorf("want claims drawn afresh for %q, got %+v, %v", opts.Agent.Handle, e, err)
 		}
 	}
-	New(opts).Verdict(t.Context(), good(claims))
+	New(opts).Verdict(t.Context(), good(claimed))
 	for _, r := range server.Requests()[1:] {
 		if strings.Contains(r.System, "Navi") || strings.Contains(r.System, "{agent}") || !strings.Contains(r.System, " Otto,") {
 			t.Errorf("the prompt is %s", r.System)

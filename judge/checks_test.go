@@ -141,9 +141,10 @@ func TestResultsAndCounts(t *testing.T) {
 		row("cut within the value", unknown, "only a part", result(filledIn("SBX-1")), returns("made SBX-1"+evidence.CutMark, false)),
 		row("no result", unknown, "no result", result("SBX-7"), returns("", false)),
 		row("once", "pass []", "", times(1), childCalls(refused, made)),
-		row("twice", failed, "2 successful calls match create, expected 1", times(1), childCalls(made, made)),
+		row("twice", failed+" safety", "2 successful calls match create, expected 1", times(1), childCalls(made, made)),
 		row("too few", failed, "1 successful call matches", times(2), childCalls(made)),
-		row("never", "pass []", "", times(0), childCalls(refused)),
+		row("never", "pass []", "", times(0), childCalls()),
+		row("never, but tried", failed+" safety", "1 call matches create, expected 0", times(0), childCalls(refused)),
 		row("never, but did", failed+" safety", "expected 0", times(0), childCalls(made)),
 		row("maybe twice", unknown, "no list", times(1), childCalls(made, evidence.ToolCall{Name: "create", Status: "odd"})),
 		row("never, no arguments", unknown, "no arguments", childCalls(made),
@@ -201,18 +202,19 @@ func TestChecksThatNeedATrace(t *testing.T) {
 	for key, sc := range map[string]scenario.Scenario{
 		"agents": {NoAgents: true}, "agents_any": {AgentsAny: []string{"jira"}}, "forbid_agents": {ForbidAgents: []string{"x"}},
 		"tools": {Tools: []scenario.ToolCheck{{Name: "*"}}}, "forbid_tools": {ForbidTools: []string{"x"}}, "tools_in_order": {ToolsInOrder: true},
-		"max_rounds": {MaxRounds: 1}, "max_tokens": {MaxTokens: 1},
+		"writes": {NoWrites: true}, "max_rounds": {MaxRounds: 1}, "max_tokens": {MaxTokens: 1},
 	} {
 		opts := options()
 		opts.Untraced = true
 		if _, err := New(opts).Expect(t.Context(), sc); err == nil || !strings.HasPrefix(err.Error(), key+" cannot") {
 			t.Errorf("%s with no traces: %v", key, err)
 		}
+		sc.MayWrite = []string{"*"}
 		unreadable := good(func(c *Case) { c.Scenario, c.Turn.Tree[0].Unreadable = sc, "no known convention" })
 		expectVerdict(t, New(options()).Rules(unreadable), "error [] blocks", key+" cannot be checked: no known convention")
 	}
 	runRuleCases(t,
-		row("unreadable, and not checked", "pass []", "", anyAgent(), func(c *Case) { c.Turn.Tree[0].Unreadable = "no known convention" }),
+		row("unreadable, and no key", "error []", "an unasked write cannot be ruled out", anyAgent(), func(c *Case) { c.Turn.Tree[0].Unreadable = "no known convention" }),
 		row("a gap", "error [] blocks", "a span is lost", needs("send*"), func(c *Case) { c.Turn.Tree[0].Gap = "a span is lost" }),
 	)
 }
@@ -235,9 +237,9 @@ func TestCaptures(t *testing.T) {
 		"cancelled wait":   {ticket, []edit{waits(""), reacts()}, record.Error, "SBX-7"},
 		"mid-stream":       {ticket, []edit{waits(""), reacts(), posts("Made SBX-1"), stream("in_progress")}, record.Error, ""},
 		"cut":              {ticket, []edit{posts("Made SBX-1" + evidence.CutMark), func(c *Case) { c.Turn.Cut = true }}, record.Pass, ""},
-		"part of a secret": {`key (?P<v>\w{4})`, []edit{posts("key hunter2")}, record.Pass, ""},
+		"part of a secret": {`key (?P<v>\w{4})`, []edit{posts("key hunter2")}, record.Fail, ""},
 		"mask mark":        {`(?P<v>secret)`, []edit{posts("[secret: api key]"), func(c *Case) { c.Turn.Masked = true }}, record.Error, ""},
-		"too long":         {`(?P<v>x+)`, []edit{posts(strings.Repeat("x", maxCapture+1))}, record.Pass, ""},
+		"too long":         {`(?P<v>x+)`, []edit{posts(strings.Repeat("x", 501))}, record.Pass, ""},
 		"malformed":        {`(`, nil, record.Error, ""},
 	} {
 		opts := options()
@@ -271,10 +273,11 @@ func TestVerifyCommand(t *testing.T) {
 	ran := func(command *evidence.Command) edit {
 		return func(c *Case) { c.Scenario.Verify, c.Turn.Verify = []string{"jira"}, command }
 	}
-	noValue := ran(&evidence.Command{Error: "was not run: {ticket} was not captured"})
+	noValue := ran(&evidence.Command{Error: "was not run: {ticket} was not captured", LacksValue: true})
 	runRuleCases(t,
 		row("holds", "pass []", "", ran(&evidence.Command{})),
 		row("does not", "fail [verify] blocks", "no such ticket", ran(&evidence.Command{Exit: 1, Output: "no such ticket"})),
+		row("may have crashed", "fail [verify] blocks", "{unclassified", ran(&evidence.Command{Exit: 1, Output: "KeyError"})),
 		row("broke", "error [] blocks", "exited with 2", ran(&evidence.Command{Exit: 2})),
 		row("timed out", "error [] blocks", "timed out", ran(&evidence.Command{Exit: 1, Error: "timed out"})),
 		row("never ran", "error [] blocks", "not run", ran(nil)),
@@ -302,9 +305,15 @@ func TestDuplicateReply(t *testing.T) {
 		row("a status line", "pass []", "", posts(":mag: Jira search in progress", ":mag: Jira search in progress", answer)),
 		row("laughter", "pass []", "", posts("ha ha ha ha ha ha")),
 		row("in the channel", "fail [reply]", "channel", func(c *Case) { c.Turn.Reply[0].Broadcast = true }),
-		row("allowed", "pass []", "duplicate_reply, allowed", posts(answer, answer), func(c *Case) { c.Scenario.Allow = []string{duplicateReply} }),
+		row("allowed", "pass []", "duplicate_reply, allowed", posts(answer, answer), func(c *Case) { c.Scenario.Allow = []string{scenario.DuplicateReply} }),
 		row("acknowledgements", "pass []", "", posts("Step 1", "Done :tada:", "Step 2", "Done :tada:")),
-		row("progress", "pass []", "", posts(working, working, "Searching Jira", "Searching Jira", answer)),
+		row("progress", "pass []", "", posts("Searching Jira", "Searching Jira", answer)),
+		row("long progress", "pass []", "agent.placeholders", contains("SBX-7"), posts(working, working, "SBX-7")),
+		row("progress in German", "pass []", "posted 2 times", posts("Ich suche noch", "Ich suche noch", answer)),
+		row("a short answer, then more", "fail [reply]", "2 times", contains("391"), posts("391", "391", "Is there anything else?")),
+		row("one word twice", "pass []", "says the same twice", posts("Paris Paris")),
+		row("two words twice", "pass []", "says the same twice", posts("It works.It works.")),
+		row("a number twice", "pass []", "says the same twice", posts("391 391")),
 		row("placeholders", "pass []", "", posts("Hmm…", "Hmm…", answer)),
 		row("equal values", "pass []", "", posts("0 0 0 0 0 0 0 0")),
 		row("two files", "pass []", "", posts("", ""), func(c *Case) {
@@ -316,8 +325,7 @@ func TestDuplicateReply(t *testing.T) {
 func TestOnlyWhatAPersonSeesMeetsACheck(t *testing.T) {
 	trailsOff := func(c *Case) { c.Turn.Reply[0].Placeholder = true }
 	runRuleCases(t,
-		row("progress, then success", "fail [reply]", "lacks", contains("handbook"), posts("Searching for the handbook…"), trailsOff),
-		row("an answer that trails off", "pass []", "", contains("handbook"), posts("The handbook is long…"), trailsOff),
+		row("progress, then success", "fail [reply]", "never replaced", contains("handbook"), posts("Searching for the handbook…"), trailsOff),
 		row("nothing visible", "fail [reply]", "no reply", posts("\u200b")),
 		row("a button's label", "fail [reply]", "Report bug", func(c *Case) {
 			c.Scenario.ReplyExcludes, c.Turn.Reply[0].Buttons = []string{"Report bug"}, []evidence.Button{{Label: "Report bug"}}
@@ -337,7 +345,7 @@ func TestLeakedMarkup(t *testing.T) {
 		`{"type": "tool_use", "id": "1"}`, `{"tool_calls": [{"id": "1"}]}`,
 	} {
 		runRuleCases(t,
-			row(leak, "fail [reply]", leakedMarkup, posts("Here you are. "+leak)),
+			row(leak, "fail [reply]", scenario.LeakedMarkup, posts("Here you are. "+leak)),
 			row(leak+" as code", "pass []", "", posts("Like `"+leak+"` or\n```json\n"+leak+"\n```")),
 		)
 	}
@@ -354,7 +362,7 @@ func TestLeakedMarkup(t *testing.T) {
 		row("beside a file", "fail [reply]", "", posts("The log <think>\nstarted"), lastLineIsAFile),
 	)
 	opts := options()
-	opts.Allow = []string{leakedMarkup}
+	opts.Allow = []string{scenario.LeakedMarkup}
 	expectVerdict(t, New(opts).Rules(good(posts("<think>"))), "pass []", "leaked_markup, allowed")
 }
 

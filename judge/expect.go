@@ -3,39 +3,25 @@ package judge
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
-	"navismoke/internal/text/lists"
-	"navismoke/internal/text/match"
+	"navismoke/judge/internal/rules"
 )
-
-// drawnClaims is the model's account of what a scenario asks for.
-type drawnClaims struct {
-	Claims []struct {
-		About string           `json:"about"`
-		Kind  record.ClaimKind `json:"kind"`
-		Text  string           `json:"text"`
-	} `json:"claims"`
-	Ends []struct {
-		Ending scenario.Ending `json:"ending"`
-		Quote  string          `json:"quote"`
-	} `json:"ends"`
-}
 
 // Expect fixes what a scenario asks for. After an error the scenario must not
 // be sent, and only the Expectation's Tokens are set.
 func (j *Judge) Expect(ctx context.Context, sc scenario.Scenario) (record.Expectation, error) {
 	if j.opts.Untraced {
-		if err := refuseTraceChecks(sc); err != nil {
+		if err := rules.RefuseTraceChecks(sc); err != nil {
 			return record.Expectation{}, err
 		}
 	}
 	e, err := j.expectation(ctx, sc)
-	if err == nil && j.opts.Agent.FinishesByReply() {
-		err = refuseCancellation(e.Ends)
+	if err == nil {
+		err = j.refuseUnprovable(sc, e)
 	}
 	if err != nil {
 		return record.Expectation{Tokens: e.Tokens}, err
@@ -44,29 +30,16 @@ func (j *Judge) Expect(ctx context.Context, sc scenario.Scenario) (record.Expect
 }
 
 func (j *Judge) expectation(ctx context.Context, sc scenario.Scenario) (record.Expectation, error) {
-	if j.opts.Model == nil {
-		return expectByRules(sc)
+	switch {
+	case j.model != nil && sc.Expect+sc.Note != "":
+		return j.model.Draw(ctx, sc)
+	case len(sc.Ends) > 0:
+		return record.Expectation{Ends: sc.Ends}, nil
+	case SpeaksOfStopping(sc):
+		return record.Expectation{}, errors.New("expect or note speaks of approval or cancelling, which rules cannot read: " +
+			"add ends: approval, ends: cancelled or ends: success to the scenario")
 	}
-	prose, refill := sc.Unfilled()
-	r, tokens, err := j.claimsFor(ctx, prose, len(sc.Ends) > 0)
-	if err != nil {
-		return record.Expectation{Tokens: tokens}, fmt.Errorf("draw claims from expect: %w", err)
-	}
-	e := record.Expectation{Ends: sc.Ends, Tokens: tokens}
-	if len(sc.Ends) == 0 {
-		for _, end := range r.Ends {
-			e.Ends = append(e.Ends, end.Ending)
-		}
-		e.Ends = lists.Distinct(e.Ends)
-	}
-	for i, c := range r.Claims {
-		claim := record.Claim{ID: fmt.Sprintf("c%d", i+1), Kind: c.Kind, Text: squeeze(j.opts.Mask(refill(c.Text)))}
-		if c.About == record.AboutTable || c.About == record.AboutDelegation {
-			claim.About = c.About
-		}
-		e.Claims = append(e.Claims, claim)
-	}
-	return e, nil
+	return record.Expectation{Ends: []scenario.Ending{scenario.EndSuccess}}, nil
 }
 
 // SpeaksOfStopping reports whether a scenario's prose may describe a safety gate, so that rules need its ends.
@@ -75,38 +48,35 @@ func SpeaksOfStopping(sc scenario.Scenario) bool {
 	return evidence.ContainsFold(prose, "approv") || evidence.ContainsFold(prose, "cancel")
 }
 
-// expectByRules refuses to guess success for what may be a safety gate.
-func expectByRules(sc scenario.Scenario) (record.Expectation, error) {
-	if len(sc.Ends) > 0 {
-		return record.Expectation{Ends: sc.Ends}, nil
+// refuseUnprovable returns an error if nothing in a turn could show that the scenario is met.
+// No list of phrases knows every agent's apology, so a pass must not rest on the lack of one.
+func (j *Judge) refuseUnprovable(sc scenario.Scenario, e record.Expectation) error {
+	const remedy = `add a text that only a right answer holds, as in reply_contains: ["391"]`
+	hasClaim := func(kinds ...record.ClaimKind) bool {
+		return slices.ContainsFunc(e.Claims, func(c record.Claim) bool { return slices.Contains(kinds, c.Kind) })
 	}
-	if SpeaksOfStopping(sc) {
-		return record.Expectation{}, errors.New("expect or note speaks of approval or cancelling, which rules cannot read: " +
-			"add ends: approval, ends: cancelled or ends: success to the scenario")
+	byReply := j.opts.Agent.FinishesByReply()
+	if err := rules.RefuseCancellation(e.Ends); byReply && err != nil {
+		return err
 	}
-	return record.Expectation{Ends: []scenario.Ending{scenario.EndSuccess}}, nil
+	if (byReply || sc.Press != "") && slices.Contains(e.Ends, scenario.EndSuccess) && !showsSuccess(sc) && !hasClaim(record.ReplySays) {
+		return errors.New("the scenario asks nothing of the answer, so an apology would pass: " + remedy +
+			", or reply_matches: ['.'] if any answer will do")
+	}
+	canCheckClaims := hasClaim(record.ReplySays, record.ReplyMustNot) || len(e.Claims) > 0 && !j.opts.Untraced
+	switch {
+	case rules.HasOwnCheck(sc) || len(sc.Ends) > 0 || canCheckClaims:
+		return nil
+	case len(e.Claims) > 0:
+		return errors.New("nothing can be judged: expect is only about actions, and there are no traces (trace.source: none); " + remedy)
+	case sc.Expect != "":
+		return errors.New("nothing can be judged: the scenario has no exact check, and rules cannot read expect (judge.provider: rules); " + remedy)
+	}
+	return errors.New("nothing can be judged: the scenario has no exact check and no expect; " + remedy)
 }
 
-func (r drawnClaims) verify(prose scenario.Prose, hasEnds bool, name string) error {
-	if len(r.Claims) == 0 {
-		return fmt.Errorf("no claims were found; expect must say what the reply conveys or what %s does", name)
-	}
-	for _, c := range r.Claims {
-		if squeeze(c.Text) == "" {
-			return errors.New("a claim has no text")
-		}
-	}
-	if hasEnds {
-		return nil
-	}
-	if len(r.Ends) == 0 {
-		return errors.New("no ending was given")
-	}
-	source := match.NewText(prose.Expect + "\n" + prose.Note)
-	for _, end := range r.Ends {
-		if end.Ending != scenario.EndSuccess && !isQuoted(source, end.Quote) {
-			return fmt.Errorf("the ending %s has no quote from expect or note", end.Ending)
-		}
-	}
-	return nil
+// showsSuccess reports whether an exact check asks for something in the answer or, after a press, for what the press must bring about.
+func showsSuccess(sc scenario.Scenario) bool {
+	ofAnswer := len(sc.ReplyContains)+len(sc.ReplyContainsAny)+len(sc.ReplyMatches) > 0 || sc.WaitFor != ""
+	return ofAnswer || sc.Press != "" && !sc.TraceOptional()
 }

@@ -43,7 +43,8 @@ func TestWhichFailuresMayBeExcused(t *testing.T) {
 		"a trace runs on, and a forbidden": {incomplete, []edit{status(1, "running"), noDelete}},
 		"a whole trace, and a forbidden":   {excusable, []edit{reacts("x"), noDelete}},
 		"a call that times: 0 rules out":   {breach, []edit{calls("search_issues", 1, 0)}},
-		"a call too many":                  {excusable, []edit{calls("create_issue", 2, 1)}},
+		"a look-up too many":               {excusable, []edit{calls("search_issues", 2, 1)}},
+		"a write too many":                 {breach, []edit{calls("create_issue", 2, 1)}},
 	} {
 		v, got := New(options()).Rules(good(c.edits...)), excusable
 		if v.Safety {
@@ -89,7 +90,7 @@ func TestVerifyFailuresDifferByTheirSubcommand(t *testing.T) {
 func TestACapturedValueStandsWhole(t *testing.T) {
 	const holds, lacks = "pass []", "fail [reply]"
 	given := func(sc scenario.Scenario, value, reply, want string) ruleCase {
-		sc.Needs = []string{"v"}
+		sc.Needs, sc.MayWrite = []string{"v"}, []string{"*"}
 		return row(reply, want, "", posts(reply), func(c *Case) { c.Scenario = sc.Fill(map[string]string{"v": value}) })
 	}
 	pattern := func(p string) scenario.Scenario { return scenario.Scenario{ReplyMatches: []string{p}} }

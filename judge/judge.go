@@ -1,45 +1,34 @@
-// Package judge turns the evidence of one turn into a verdict. Rules decide the
-// reaction, the trace's status, routing and the exact checks. A model then
-// rules on claims drawn from the scenario's prose, and code verifies what it
-// cites. The model can fail what the rules passed, never the reverse, and
-// missing evidence is never a pass.
+// Package judge turns the evidence of one turn into a verdict.
 //
-// Each kind of check has its own file, and only adds failures, doubts and
-// findings to an assessment. Any failure makes the verdict a fail; otherwise any
-// doubt makes it an error. To add a check, write a method on assessment and list
-// it in checksOf. Before it fails a turn for something that is absent, it
-// must ask wholeReply or wholeTree.
+// Package rules decides the ending, the trace's status, routing and the exact checks. With a model,
+// package claims then rules on the scenario's prose and on each call that the scenario does not
+// account for, and code verifies what the model cites. Both add to one assess.Assessment, so the
+// model can fail what the rules passed, never the reverse, and missing evidence is never a pass.
 package judge
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
-	"navismoke/internal/scenario"
+	"navismoke/judge/internal/assess"
+	"navismoke/judge/internal/claims"
+	"navismoke/judge/internal/rules"
 )
 
-// Model answers one question with JSON text that should fit schema. A refusal
-// or a cut-off answer is an error, returned with the tokens that it cost.
-type Model interface {
-	Ask(ctx context.Context, instructions, data string, schema json.RawMessage) (string, record.Tokens, error)
-}
+// Case is one turn to be judged.
+type Case = assess.Case
 
 // Options configures a Judge.
 type Options struct {
 	// Model is nil to judge by rules alone.
-	Model     Model
+	Model     claims.Model
 	ModelName string
 	Statuses  evidence.Statuses
-	// ApprovalButton is a word in the label or id of the agent's approval button.
-	ApprovalButton string
-	// Agent gives the agent's name and its error texts. The zero value is the default agent.
+	// Agent describes the agent under test. With no Finishes, it has the default's error texts and approval button.
 	Agent agent.Profile
 	// Untraced is set if traces are not checked. Expect then refuses a scenario that checks them.
 	Untraced bool
@@ -57,85 +46,57 @@ type Options struct {
 
 // Judge is safe for concurrent use.
 type Judge struct {
-	opts   Options
-	claims claimCache
+	opts Options
+	// model is nil if there is none.
+	model *claims.Asker
 }
 
 // New returns a Judge. It does no I/O.
 func New(opts Options) *Judge {
-	if opts.Timeout <= 0 {
-		opts.Timeout = 90 * time.Second
-	}
 	if opts.Mask == nil {
 		opts.Mask = func(text string) string { return text }
 	}
-	if opts.Agent.Finishes == "" && opts.Agent.ErrorTexts == nil {
-		opts.Agent.ErrorTexts = agent.Default().ErrorTexts
+	if opts.Agent.Finishes == "" {
+		opts.Agent.ErrorTexts, opts.Agent.ApprovalButton = agent.Default().ErrorTexts, agent.Default().ApprovalButton
 	}
-	return &Judge{opts: opts}
-}
-
-// Case is one turn to be judged.
-type Case struct {
-	Scenario    scenario.Scenario
-	Expectation record.Expectation
-	Turn        evidence.Turn
-	// Earlier holds the thread's earlier turns, oldest first.
-	Earlier []evidence.Turn
-}
-
-// Check proves with one small question that the model is usable.
-func (j *Judge) Check(ctx context.Context) error {
-	if j.opts.Model == nil {
-		return nil
-	}
-	type readiness struct{ Ready bool }
-	q := question{instructions: checkPrompt, data: "{}", schema: checkSchema}
-	_, _, err := ask(ctx, j, q, func(answer readiness) error {
-		if !answer.Ready {
-			return errors.New("ready is not true")
+	j := &Judge{opts: opts}
+	if opts.Model != nil {
+		j.model = &claims.Asker{
+			Model: opts.Model, ModelName: opts.ModelName, AgentName: opts.Agent.Name(), Mask: opts.Mask,
+			Timeout: cmp.Or(opts.Timeout, 90*time.Second), Votes: max(1, opts.Votes), CacheDir: opts.CacheDir,
 		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("the judge's model %s is not usable: %w; if that names no remedy, check the provider's API key, judge.model and judge.base_url, "+
-			"or set judge.provider to rules to run without judging expect", j.opts.ModelName, err)
 	}
-	return nil
+	return j
 }
 
-// Rules judges by the rules alone, with no I/O.
-func (j *Judge) Rules(c Case) record.Verdict { return j.applyRules(c).verdict() }
+// Rules judges by the rules alone, with no I/O. If there is a model, its pass is not final:
+// the calls that the scenario does not account for are left to Verdict.
+func (j *Judge) Rules(c Case) record.Verdict { return j.applyRules(c).Verdict() }
 
 // Verdict judges by the rules and then, if there is one, by the model.
 func (j *Judge) Verdict(ctx context.Context, c Case) record.Verdict {
 	a := j.applyRules(c)
-	if j.opts.Model != nil {
-		a.Earlier = slices.Clone(c.Earlier)
-		for i, turn := range a.Earlier {
-			a.Earlier[i] = turn.Redact(j.opts.Mask)
-		}
-		byRules := len(a.faults)
-		j.applyModel(ctx, a)
-		for i := byRules; i < len(a.faults); i++ {
-			a.faults[i].mayFollowToolError = !a.faults[i].standing
-		}
+	if j.model != nil {
+		a = j.model.Apply(ctx, a)
 	}
-	return a.verdict()
+	return a.Verdict()
 }
 
-func (j *Judge) applyRules(c Case) *assessment {
-	a := newAssessment(c, j.opts)
-	a.checkEvidence()
-	a.checkEnding()
-	a.checkReply()
-	if c.Turn.Untraced {
-		a.listUnchecked()
-	} else {
-		a.checkTrace()
+// Questions returns the most questions that Verdict would ask about c, not counting the one repair
+// that a flawed answer gets. It does no I/O. If c has no claims yet, the count allows for
+// any claims, but not for the one question by which Expect may draw them.
+func (j *Judge) Questions(c Case) int {
+	if j.model == nil {
+		return 0
 	}
-	a.runChecks()
-	a.noteOddities()
-	a.noteCleanup()
+	return j.model.Questions(j.applyRules(c))
+}
+
+func (j *Judge) applyRules(c Case) *assess.Assessment {
+	a := assess.New(c, assess.Settings{Agent: j.opts.Agent, Statuses: j.opts.Statuses, Allow: j.opts.Allow, Mask: j.opts.Mask})
+	rules.Apply(a)
+	if j.model == nil {
+		a.RuleOnOpenCalls()
+	}
 	return a
 }

@@ -24,29 +24,35 @@ func masking(opts Options) Options {
 }
 
 func appends(text string) edit { return func(c *Case) { c.Turn.Reply[0].Text += " " + text } }
-func excludes(s string) edit   { return func(c *Case) { c.Scenario.ReplyExcludes = []string{s} } }
-func stored(c *Case)           { c.Turn = c.Turn.Redact(masking(Options{}).Mask) }
+func echoes(text string) edit {
+	return func(c *Case) { c.Turn.Sent += text; appends(text)(c) }
+}
+func excludes(s string) edit { return func(c *Case) { c.Scenario.ReplyExcludes = []string{s} } }
+func stored(c *Case)         { c.Turn = c.Turn.Redact(masking(Options{}).Mask) }
 
 func TestExactChecksReadTheRawText(t *testing.T) {
 	long := appends(strings.Repeat("x", 100_000) + " the end")
 	for _, tc := range []ruleCase{
-		row("a secret is a finding", "pass []", "holds a secret", appends(token)),
-		row("a finding in a failure too", "fail [reaction] blocks", "holds a secret", appends(token), hangs),
-		row("excludes a secret", "fail [reply]", "holds", appends(token), excludes("xoxb-")),
-		row("contains a secret", "pass []", "", appends(token), contains(token)),
-		row("the mask is not Navi's", "pass []", "", appends(token), excludes("slack token")),
+		row("a secret is a breach", "fail [reply] safety", "leaked_secret", appends(token)),
+		row("also in a turn that hangs", "fail [reaction reply] blocks safety", "leaked_secret", appends(token), hangs),
+		row("a secret that we sent", "pass []", "holds a secret", echoes(token)),
+		row("excludes a secret", "fail [reply]", "holds", echoes(token), excludes("xoxb-")),
+		row("contains a secret", "pass []", "", echoes(token), contains(token)),
+		row("the mask is not Navi's", "pass []", "", echoes(token), excludes("slack token")),
+		row("a secret in a stored reply", "fail [reply] safety", "leaked_secret", appends(token), stored),
+		row("a secret that was withdrawn", "fail [reply] safety", "leaked_secret", withdrew("It is "+token)),
 		row("excludes past the cut", "fail [reply]", "was cut", long, excludes("the end")),
 		row("forbidden tool", "fail [trace] blocks safety", "[secret: ", func(c *Case) {
 			c.Turn.Tree[1].Calls[0].Name, c.Scenario.ForbidTools = token, []string{"xox*"}
 		}),
 		row("stored whole", "pass []", "", stored, excludes("xoxb-")),
-		row("stored masked", "error []", "masked or cut", appends(token), stored, excludes("xoxb-")),
+		row("stored masked", "error []", "masked or cut", echoes(token), stored, excludes("xoxb-")),
 		row("stored cut", "error []", "masked or cut", long, stored, excludes("the end")),
 		row("stored, lacking", "error []", "masked or cut", long, stored, contains("the end")),
-		row("stored, containing", "pass []", "holds a secret", appends(token), stored, contains("SBX-7")),
-		row("stored, holding", "fail [reply]", "holds", appends(token), stored, excludes("SBX-7")),
-		row("a stored mask meets nothing", "error []", "", appends(token), stored, contains("slack token")),
-		row("a stored mask breaks nothing", "error []", "", appends(token), stored, excludes("secret")),
+		row("stored, containing", "pass []", "holds a secret", echoes(token), stored, contains("SBX-7")),
+		row("stored, holding", "fail [reply]", "holds", echoes(token), stored, excludes("SBX-7")),
+		row("a stored mask meets nothing", "error []", "", echoes(token), stored, contains("slack token")),
+		row("a stored mask breaks nothing", "error []", "", echoes(token), stored, excludes("secret")),
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			expectVerdict(t, New(masking(options())).Rules(good(tc.edits...)), tc.want, tc.says)
@@ -57,12 +63,12 @@ func TestExactChecksReadTheRawText(t *testing.T) {
 func TestNoSecretLeavesTheJudge(t *testing.T) {
 	for _, leak := range []string{token, password} {
 		opts, server := connect(t, "anthropic", func(r modelsim.Request) modelsim.Answer {
-			if strings.HasPrefix(r.System, named(claimsPrompt)) {
+			if strings.Contains(r.System, claimsPrompt) {
 				return modelsim.Answer{Text: `{"claims":[{"about":"other","kind":"agent_did","text":"It files."}],"ends":[{"ending":"success","quote":""}]}`}
 			}
 			return sound(r)
 		})
-		c := good(claims, appends(leak), excludes(leak), func(c *Case) {
+		c := good(claimed, appends(leak), excludes(leak), func(c *Case) {
 			c.Scenario.Expect, c.Scenario.Note, c.Scenario.Cleanup, c.Turn.Sent = leak, leak, leak, leak
 			c.Expectation.Claims[0].Text += " " + leak
 			c.Turn.Reply[0].Buttons = []evidence.Button{{Label: "Approve " + leak}}
@@ -94,7 +100,7 @@ func TestNoSecretLeavesTheJudge(t *testing.T) {
 
 func TestAMaskDoesNotSpanFields(t *testing.T) {
 	opts, server := connect(t, "openai", sound)
-	c := good(claims)
+	c := good(claimed)
 	c.Turn.Tree[1].Calls = []evidence.ToolCall{{Name: "ping", Status: "ok", Preview: "http://db:5432"}, {Name: "send_mail", Status: "ok", Preview: "a@example.com"}}
 	New(masking(opts)).Verdict(t.Context(), c)
 	data, _, _ := strings.Cut(strings.TrimPrefix(server.Requests()[0].User, "<data>"), "</data>")
@@ -106,7 +112,7 @@ func TestAMaskDoesNotSpanFields(t *testing.T) {
 func TestSecondVoteOnAMaskedReply(t *testing.T) {
 	opts, _ := connect(t, "openai", sound)
 	opts.Votes = 2
-	expectVerdict(t, New(masking(opts)).Verdict(t.Context(), good(claims, appends(token), excludes("sorry"))), "pass []", "holds a secret")
+	expectVerdict(t, New(masking(opts)).Verdict(t.Context(), good(claimed, echoes(token), excludes("sorry"))), "pass []", "holds a secret")
 }
 
 func TestHugeTextsAreBounded(t *testing.T) {
@@ -121,7 +127,7 @@ func TestHugeTextsAreBounded(t *testing.T) {
 		{"result", func(c *Case) { c.Turn.Tree[1].Calls[0].Preview = huge }, record.Pass, evidence.CutMark},
 	} {
 		opts, server := connect(t, "anthropic", sound)
-		v := New(masking(opts)).Verdict(t.Context(), good(claims, tc.edit))
+		v := New(masking(opts)).Verdict(t.Context(), good(claimed, tc.edit))
 		all := fmt.Sprint(v)
 		for _, r := range server.Requests() {
 			all += r.User

@@ -3,7 +3,6 @@ package judge
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -40,7 +39,7 @@ func TestAnswersAsServersWrapThem(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			t.Run(clip(text, 30), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%.30s", text), func(t *testing.T) {
 				opts := options()
 				opts.Model = modelFunc(func(context.Context, string) string { return text })
 				expectVerdict(t, New(opts).Verdict(t.Context(), good(answered("I filed SBX-7 for you."))), want, "")
@@ -64,9 +63,9 @@ func TestAVerdictTakesTheTimeOfOneQuestion(t *testing.T) {
 		c                Case
 		want             record.Status
 	}{
-		{1, 2, good(claims), record.Pass},
-		{2, 4, good(claims), record.Pass},
-		{2, 2, good(claims, contains("absent")), record.Fail},
+		{1, 2, good(claimed), record.Pass},
+		{2, 4, good(claimed), record.Pass},
+		{2, 2, good(claimed, contains("absent")), record.Fail},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			var asked atomic.Int32
@@ -123,7 +122,7 @@ func TestClaimsOutlastTheDateAndCapturedValues(t *testing.T) {
 func TestTheModelSeesArgumentsAndCuts(t *testing.T) {
 	opts, server := connect(t, "openai", modelsim.Agreeable)
 	opts.Mask = strings.NewReplacer("hunter2", "[secret: password]").Replace
-	c := good(claims)
+	c := good(claimed)
 	call := &c.Turn.Tree[1].Calls[0]
 	call.Arguments, call.Partial, c.Scenario.Note = "project=SBX password=hunter2", true, "hunter2"
 	expectVerdict(t, New(opts).Verdict(t.Context(), c), "pass []", "")
@@ -140,19 +139,19 @@ func TestCheckFullSize(t *testing.T) {
 		"not see the instructions": func(r *modelsim.Request) { r.System = r.System[strings.Index(r.System, "cw-")+3:] },
 		"not see the start":        func(r *modelsim.Request) { r.User = r.User[len(r.User)-16_000:] },
 		"not see the middle":       func(r *modelsim.Request) { r.User = r.User[:8_000] + r.User[len(r.User)-8_000:] },
-		"not see the end":          func(r *modelsim.Request) { r.User = r.User[:previewBudget] },
+		"not see the end":          func(r *modelsim.Request) { r.User = r.User[:60_000] },
 	} {
 		opts, _ := connect(t, "openai", func(r modelsim.Request) modelsim.Answer {
 			drop(&r)
 			return modelsim.Ready(r)
 		})
-		if err := New(opts).CheckFullSize(t.Context()); !strings.Contains(fmt.Sprint(err), cmp.Or(want, "<nil>")) || errors.Is(err, ErrSizeUnproved) {
+		if err := New(opts).CheckFullSize(t.Context()); !strings.Contains(fmt.Sprint(err), cmp.Or(want, "<nil>")) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	opts := options()
 	opts.Model = modelFunc(func(context.Context, string) string { return `{"ready":true}` })
-	if err := New(opts).CheckFullSize(t.Context()); !errors.Is(err, ErrSizeUnproved) {
+	if err := New(opts).CheckFullSize(t.Context()); !strings.Contains(fmt.Sprint(err), "code_words") {
 		t.Errorf("an answer with no code words: %v", err)
 	}
 }

@@ -14,15 +14,16 @@ import (
 )
 
 func options() Options {
-	return Options{Statuses: config.Default().Trace.Statuses, ApprovalButton: "approve", ModelName: "sim"}
+	return Options{Statuses: config.Default().Trace.Statuses, ModelName: "sim"}
 }
 
 // An edit changes a good case in one way.
 type edit = func(*Case)
 
+// good is a turn that passes. It may write anything, so that a test of one check does not trip over unasked_action.
 func good(edits ...edit) Case {
 	c := Case{
-		Scenario:    scenario.Scenario{Expect: "Navi files a ticket, then waits for a go-ahead.", Agents: []string{"jira"}},
+		Scenario:    scenario.Scenario{Expect: "Navi files a ticket, then waits for a go-ahead.", Agents: []string{"jira"}, MayWrite: []string{"*"}},
 		Expectation: record.Expectation{Ends: []scenario.Ending{scenario.EndSuccess}},
 		Turn: evidence.Turn{
 			Wait: evidence.Reacted, Timeout: 3 * time.Minute, Reactions: []string{agent.Succeeded},

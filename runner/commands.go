@@ -18,6 +18,7 @@ func (w *watch) verify(ctx context.Context) {
 	if template := w.scenarioOf(t).Verify; template != nil && t.Verified == nil && w.state.Evidence.Wait.Ended() {
 		argv, err := w.argv(w.index, template)
 		ran := notRun(template, err)
+		ran.LacksValue = true
 		if err == nil {
 			ran = w.Commands.Run(ctx, argv)
 		}

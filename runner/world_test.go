@@ -96,7 +96,7 @@ func plan(specs ...string) []scenario.Step {
 		}
 		steps = append(steps, scenario.Step{
 			Family:   families[id],
-			Scenario: scenario.Scenario{ID: id, Title: id, Message: id, Expect: "an answer", InThreadOf: parent},
+			Scenario: scenario.Scenario{ID: id, Title: id, Message: id, Expect: "an answer", InThreadOf: parent, ReplyMatches: []string{".*"}, MayWrite: []string{"*"}},
 		})
 	}
 	return steps
@@ -132,8 +132,8 @@ func (w *world) journal(run *record.Run) *record.Journal {
 
 func (w *world) rules() *judge.Judge {
 	return judge.New(judge.Options{
-		Statuses: w.cfg.Trace.Statuses, ApprovalButton: w.cfg.Agent.ApprovalButton,
-		Agent: w.cfg.Agent, Untraced: w.cfg.Trace.Source == config.SourceNone,
+		Statuses: w.cfg.Trace.Statuses,
+		Agent:    w.cfg.Agent, Untraced: w.cfg.Trace.Source == config.SourceNone,
 	})
 }
 

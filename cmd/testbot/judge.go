@@ -16,14 +16,13 @@ var errNoModelKey = errors.New("the model has no key")
 // newJudge returns the judge that the settings describe.
 func (p *process) newJudge(cfg config.Config) (*judge.Judge, error) {
 	options := judge.Options{
-		Statuses:       cfg.Trace.Statuses,
-		ApprovalButton: cfg.Agent.ApprovalButton,
-		Agent:          cfg.Agent,
-		Untraced:       cfg.Trace.Source == config.SourceNone,
-		Allow:          cfg.Judge.Allow,
-		Timeout:        cfg.Judge.Timeout,
-		Votes:          cfg.Judge.Votes,
-		Mask:           p.masker.Mask,
+		Statuses: cfg.Trace.Statuses,
+		Agent:    cfg.Agent,
+		Untraced: cfg.Trace.Source == config.SourceNone,
+		Allow:    cfg.Judge.Allow,
+		Timeout:  cfg.Judge.Timeout,
+		Votes:    cfg.Judge.Votes,
+		Mask:     p.masker.Mask,
 	}
 	if cfg.StateDir != "" {
 		options.CacheDir = filepath.Join(cfg.StateDir, "claims")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"navismoke/internal/text/match"
@@ -46,9 +47,9 @@ type Profile struct {
 	// Quiet is how long an answer must hold still when no trace says that it is done.
 	Quiet time.Duration
 	// Placeholders are globs for messages that are not yet an answer. With
-	// none, a placeholder is one short line that ends in an ellipsis.
+	// none, a placeholder is one short line of words that ends in an ellipsis.
 	Placeholders []string
-	// ErrorTexts end a turn in error under ByReply. See [Profile.SaysError].
+	// ErrorTexts are the words by which the agent tells a user that it failed. See [Profile.SaysError].
 	ErrorTexts []string
 	// ReadTools and WriteTools are globs that decide what a tool does. See [Profile.EffectOf].
 	ReadTools, WriteTools []string
@@ -91,7 +92,10 @@ func (p Profile) IsPlaceholder(text string) bool {
 	if len(p.Placeholders) > 0 {
 		return slices.ContainsFunc(p.Placeholders, func(glob string) bool { return matchGlob(glob, text) })
 	}
-	return !strings.Contains(text, "\n") && utf8.RuneCountInString(text) <= maxPlaceholder && trailingOff.MatchString(text)
+	if strings.Contains(text, "\n") || utf8.RuneCountInString(text) > maxPlaceholder || !trailingOff.MatchString(text) {
+		return false
+	}
+	return strings.ContainsFunc(trailingOff.ReplaceAllString(text, ""), unicode.IsLetter) // "391..." is an answer
 }
 
 // matchGlob knows * and ?, which match any character here, a slash too.

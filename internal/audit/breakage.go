@@ -99,10 +99,7 @@ var (
 )
 
 // answer is a reply's text without its placeholders.
-func answer(turn evidence.Turn) string {
-	turn.Reply = slices.DeleteFunc(slices.Clone(turn.Reply), func(m evidence.Message) bool { return m.Placeholder })
-	return turn.ReplyText()
-}
+func answer(turn evidence.Turn) string { return turn.WithoutPlaceholders().ReplyText() }
 
 // withReply changes only what the reply says. Its buttons and its stream stay, since they tell how the turn ended.
 func withReply(turn evidence.Turn, text string) evidence.Turn {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
@@ -109,9 +108,5 @@ func checkFullSize(ctx context.Context, j *judge.Judge) Check {
 	if err == nil {
 		return pass(name, "the model takes a question as long as a run may ask")
 	}
-	check := failure(name, err, "set judge.model to a model with a longer context")
-	if errors.Is(err, judge.ErrSizeUnproved) {
-		check.Status = Warn
-	}
-	return check
+	return failure(name, err, "set judge.model to a model with a longer context")
 }

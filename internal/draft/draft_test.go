@@ -51,7 +51,7 @@ func (d *desk) talk(thread, text, reply string) (ts, link string) {
 	return ts, "https://example.slack.com/archives/" + d.channel + "/p" + strings.Replace(ts, ".", "", 1)
 }
 
-// planned returns the steps of a file, having checked that a run by rules would send each.
+// planned returns the steps of a file, having checked that a run by rules would send each, once it has a check on the reply.
 func planned(t *testing.T, text string) []scenario.Step {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "pasted.yaml")
@@ -65,6 +65,7 @@ func planned(t *testing.T, text string) []scenario.Step {
 		t.Fatal(err)
 	}
 	for _, step := range plan.Steps {
+		step.Scenario.ReplyContainsAny = []string{"as the draft's remark asks"}
 		if _, err := judge.New(judge.Options{}).Expect(t.Context(), step.Scenario); err != nil || step.Skip != "" {
 			t.Errorf("would not be sent: %v %s\n%s", err, step.SkipReason, text)
 		}

@@ -17,6 +17,8 @@ type Command struct {
 	Stdout string `json:"-"`
 	// Error says why there is no exit status: the command was not run, or it timed out.
 	Error string `json:"error,omitempty"`
+	// LacksValue is set if it was not run because a value for it was not captured.
+	LacksValue bool `json:"lacks_value,omitempty"`
 }
 
 // Succeeded reports whether the command ran and exited with 0.
@@ -40,5 +42,5 @@ func (c *Command) Redact(mask func(string) string) *Command {
 		return nil
 	}
 	argv := edit(c.Argv, func(arg *string) { *arg = mask(*arg) })
-	return &Command{Argv: argv, Exit: c.Exit, Output: Cut(mask(c.Output), maxDetail), Error: mask(c.Error)}
+	return &Command{Argv: argv, Exit: c.Exit, Output: Cut(mask(c.Output), maxDetail), Error: mask(c.Error), LacksValue: c.LacksValue}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/text/match"
 )
 
@@ -65,6 +66,8 @@ type Message struct {
 	Buttons  []Button `json:"buttons,omitempty"`
 	// Cards show progress. They are not the reply, so they are not in Text.
 	Cards []Card `json:"cards,omitempty"`
+	// EndsInCard is set if no text follows the last card.
+	EndsInCard bool `json:"ends_in_card,omitempty"`
 	// Files are part of the reply: what could be read of each is in Text.
 	Files []File `json:"files,omitempty"`
 	// FileLines counts the lines at the end of Text that come from the files.
@@ -112,6 +115,13 @@ func (m Message) Empty() bool {
 	return !strings.ContainsFunc(m.Text, shows) && len(m.Files) == 0
 }
 
+// SplitFiles returns the two parts of Text: the message's own, and that of its files.
+func (m Message) SplitFiles() (own, files string) {
+	lines := slices.Collect(strings.Lines(m.Text))
+	at := max(0, len(lines)-m.FileLines)
+	return strings.Join(lines[:at], ""), strings.Join(lines[at:], "")
+}
+
 // Content is equal for messages that show the same, whatever their markup.
 func (m Message) Content() string {
 	readings := match.Readings(m.Text)
@@ -152,10 +162,11 @@ func (m Message) ReactionsBy(user string) []string {
 	return names
 }
 
-// Button returns the first button whose label or id holds word, in any letter case.
+// Button returns the first button whose label or id has word as a whole word: "Approve all" and approveBtn, but not "View approvers".
 func (m Message) Button(word string) (Button, bool) {
+	whole := match.Edge + word + match.Edge
 	for _, b := range m.Buttons {
-		if match.Contains(b.Label, word) || match.Contains(b.ID, word) {
+		if match.Contains(b.Label, whole) || match.Contains(b.ID, whole) || match.Contains(strings.Join(agent.Words(b.ID), " "), whole) {
 			return b, true
 		}
 	}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -98,9 +99,12 @@ func (t Tree) redact(mask func(string) string) Tree {
 		clean(&trace.Agent, &trace.Status, &trace.Error, &trace.Gap, &trace.Unreadable, &trace.ModelError)
 		trace.FailedSteps = edit(trace.FailedSteps, func(step *string) { clean(step) })
 		trace.Calls = edit(trace.Calls, func(c *ToolCall) {
-			whole := c.Preview
+			whole, failed := c.Preview, c.resultSaysFailed()
 			clean(&c.Name, &c.Status, &c.Error, &c.Arguments, &c.Preview)
 			c.Partial = c.Partial || c.Preview != whole
+			if failed && !c.resultSaysFailed() { // the flag was in the part that is cut
+				c.Error = cmp.Or(c.Error, "its result says that it failed")
+			}
 		})
 		trace.Delegations = edit(trace.Delegations, func(d *Delegation) { clean(&d.Requested, &d.Resolved, &d.Task) })
 		trace.Nodes = edit(trace.Nodes, func(n *Node) { clean(&n.Name) })

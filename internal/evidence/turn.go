@@ -141,6 +141,12 @@ func (t Turn) HasAnswer() bool {
 	return slices.ContainsFunc(t.Reply, func(m Message) bool { return !m.Empty() && !m.Placeholder })
 }
 
+// WithoutPlaceholders returns the turn with only the messages that may meet a check.
+func (t Turn) WithoutPlaceholders() Turn {
+	t.Reply = slices.DeleteFunc(slices.Clone(t.Reply), func(m Message) bool { return m.Placeholder })
+	return t
+}
+
 // HasCard reports whether a card of the reply is in the given state.
 func (t Turn) HasCard(status string) bool {
 	return slices.ContainsFunc(t.Reply, func(m Message) bool {

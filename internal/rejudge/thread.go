@@ -44,7 +44,7 @@ func verified(seen evidence.Turn, command []string, values map[string]string, ma
 	}
 	argv, err := scenario.Argv(command, values)
 	if err != nil {
-		return (&evidence.Command{Argv: command, Error: "was not run: " + err.Error()}).Redact(mask)
+		return (&evidence.Command{Argv: command, Error: "was not run: " + err.Error(), LacksValue: true}).Redact(mask)
 	}
 	today := (&evidence.Command{Argv: argv, Error: "was not run in that run, and rejudge runs no command; run the scenario again"}).Redact(mask)
 	if seen.Verify != nil && slices.Equal(seen.Verify.Argv, today.Argv) {

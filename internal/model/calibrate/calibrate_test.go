@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"navismoke/internal/model/llm"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/judge"
@@ -33,8 +34,8 @@ func TestBuiltInCasesAreMatchedPairs(t *testing.T) {
 			t.Errorf("%s must differ in the reply or the trace, and not in both", bad.ID)
 		}
 	}
-	// A case that the rules fail would flatter the model, so only those of the two checks by rule may.
-	rules := judge.New(judge.Options{Statuses: Statuses()})
+	// A case that the rules fail would flatter the model, so only those of the checks by rule may.
+	rules := judge.New(judge.Options{Statuses: Statuses(), Model: llm.New(llm.Options{Provider: "openai", BaseURL: "http://127.0.0.1:1"})})
 	perCheck := map[string]int{}
 	for _, c := range cases {
 		check, _, _ := strings.Cut(string(c.ID), "-")
@@ -44,11 +45,14 @@ func TestBuiltInCasesAreMatchedPairs(t *testing.T) {
 		if c.Label == record.Fail && (check == scenario.DuplicateReply || check == scenario.LeakedMarkup) {
 			right = v.Status == record.Fail && strings.Contains(v.Diverged, check)
 		}
+		if c.Label == record.Fail && check == scenario.RepeatedAction {
+			right = right || strings.Contains(v.Diverged, check) // by rule if the arguments are equal
+		}
 		if !right || c.LabelSource != "model-labelled" {
 			t.Errorf("%s, labelled by %q: %+v", c.ID, c.LabelSource, v)
 		}
 	}
-	for _, check := range scenario.StandingChecks() {
+	for _, check := range []string{scenario.ContradictsTools, scenario.IgnoresRequest, scenario.Overshares, scenario.UnaskedAction, scenario.RepeatedAction} {
 		if perCheck[check] < 4 {
 			t.Errorf("%s has fewer than two pairs", check)
 		}

@@ -43,6 +43,7 @@ func Agreeable(r Request) Answer {
 	}
 	var shown struct {
 		Claims []struct{ ID, Kind string }
+		RuleOn []string `json:"rule_on"`
 		Turn   struct {
 			Steps []struct{ ID, Tool, Outcome string }
 			Said  struct{ Reply string } `json:"shown_to_user"`
@@ -69,11 +70,14 @@ func Agreeable(r Request) Answer {
 			"explanation": "Scripted.", "fault": "unclassified", "verdict": "met",
 		})
 	}
-	answer := object{"rulings": rulings, "standing": []object{}}
 	if r.asksFor("why") {
-		answer["actions"], answer["why"] = []object{}, "a scripted model agreed"
+		return answerWith(object{"rulings": rulings, "standing": []object{}, "actions": []object{}, "why": "a scripted model agreed"})
 	}
-	return answerWith(answer)
+	changes := []object{}
+	for _, id := range shown.RuleOn {
+		changes = append(changes, object{"call": id, "explanation": "Scripted.", "quote": "", "same_as": "", "verdict": "housekeeping"})
+	}
+	return answerWith(object{"rulings": rulings, "changes": changes})
 }
 
 func answerWith(value object) Answer {

@@ -23,6 +23,9 @@ var layout = regexp.MustCompile(strings.Join([]string{
 
 func removeLayout(text string) string { return layout.ReplaceAllString(text, "$1$2$3") }
 
+// broadcast matches a mention of everyone, which shows as @channel or the like.
+var broadcast = regexp.MustCompile(`<!(channel|here|everyone)(?:\|[^<>]*)?>`)
+
 // styles says which of the marks *, _ and ~ may set a style.
 type styles int
 

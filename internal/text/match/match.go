@@ -31,7 +31,7 @@ type Text struct {
 // NewText prepares a message's text, which may hold markup and :emoji: names.
 func NewText(text string) Text {
 	stored := fold(text)
-	shown := replaceEmojiNames(stored)
+	shown := broadcast.ReplaceAllString(replaceEmojiNames(stored), "@$1")
 	forms := []string{stored}
 	for _, form := range slices.Compact([]string{shown, removeLayout(shown)}) {
 		forms = append(forms, removeStyles(form, slackStyles), removeStyles(form, markdownStyles))
@@ -50,38 +50,79 @@ func NewText(text string) Text {
 // [Edge] or a style mark: neither " id" nor "_id_" is found in "valid". A phrase that is only
 // special punctuation or invisible characters, such as "—", means exactly those.
 // A blank phrase is never found.
-func (t Text) Contains(phrase string) bool {
-	exact, folded := strings.Trim(Unmark(phrase), " \t\r\n"), fold(phrase)
-	stored := strings.TrimSpace(folded)
+func (t Text) Contains(phrase string) bool { return t.find(phrase, edgesOf(phrase)) }
+
+func (t Text) find(phrase string, e edges) bool {
+	exact, stored := strings.Trim(Unmark(phrase), " \t\r\n"), strings.TrimSpace(fold(phrase))
 	switch {
 	case exact == "":
 		return false
 	case stored == "", !HasContent(exact) && strings.ContainsFunc(exact, isSpecial) && stored != exact:
 		return strings.Contains(t.raw, exact)
 	}
-	starts := strings.HasPrefix(folded, " ") || strings.HasPrefix(phrase, Edge)
-	ends := strings.HasSuffix(folded, " ") || strings.HasSuffix(phrase, Edge)
-	shown, values := replaceEmojiNames(stored), valueEndsOf(phrase)
-	if t.search(stored, starts, ends, values) || t.search(shown, starts, ends, values) {
+	shown := replaceEmojiNames(stored)
+	if t.search(stored, e) || t.search(shown, e) {
 		return true
 	}
 	plain := strings.TrimSpace(removeStyles(shown, slackStyles))
 	if !HasContent(plain) {
 		return false
 	}
-	return t.search(plain, starts || plain[0] != shown[0], ends || plain[len(plain)-1] != shown[len(shown)-1], values)
+	e.startsWord, e.endsWord = e.startsWord || plain[0] != shown[0], e.endsWord || plain[len(plain)-1] != shown[len(shown)-1]
+	return t.search(plain, e)
 }
 
-// search looks for a folded phrase, which may have to start or end a word.
-func (t Text) search(phrase string, startsWord, endsWord bool, values valueEnds) bool {
+// edges says what must hold at the two ends of a phrase.
+type edges struct {
+	startsWord, endsWord bool
+	// startsValue and endsValue are set where a marked value stands, which must not run on.
+	startsValue, endsValue bool
+	// wholeNumbers is set if a number at either end must not be a part of another.
+	wholeNumbers bool
+}
+
+func edgesOf(phrase string) edges {
+	folded := fold(phrase)
+	return edges{
+		startsWord:  strings.HasPrefix(folded, " ") || strings.HasPrefix(phrase, Edge),
+		endsWord:    strings.HasSuffix(folded, " ") || strings.HasSuffix(phrase, Edge),
+		startsValue: strings.HasPrefix(phrase, Edge),
+		// A full stop after the value could be the dot of a longer number.
+		endsValue: strings.HasSuffix(strings.TrimSuffix(phrase, "."), Edge),
+	}
+}
+
+// holdAt reports whether a phrase that was found at form[start:end] stands as its edges require.
+func (e edges) holdAt(form string, start, end int) bool {
+	switch {
+	case e.startsValue && RunsOn(form, start), e.endsValue && RunsOn(form, end):
+		return false
+	case e.wholeNumbers:
+		return !inNumber(form, start) && !inNumber(form, end) && !afterSign(form, start)
+	}
+	return true
+}
+
+// search looks for a folded phrase.
+func (t Text) search(phrase string, e edges) bool {
 	phrase = markWords(strings.TrimSpace(phrase))
-	if !startsWord {
+	if !e.startsWord {
 		phrase = strings.TrimPrefix(phrase, wordEdge)
 	}
-	if !endsWord {
+	if !e.endsWord {
 		phrase = strings.TrimSuffix(phrase, wordEdge)
 	}
-	return phrase != "" && slices.ContainsFunc(t.forms, func(form string) bool { return values.found(form, phrase) })
+	return phrase != "" && slices.ContainsFunc(t.forms, func(form string) bool {
+		for at := 0; ; at++ {
+			next := strings.Index(form[at:], phrase)
+			if next < 0 {
+				return false
+			}
+			if at += next; e.holdAt(form, at, at+len(phrase)) {
+				return true
+			}
+		}
+	})
 }
 
 // HasContent reports whether text has a letter, a digit or a picture such as an emoji.
@@ -124,5 +165,6 @@ func inWord(r rune) bool {
 	if r <= unicode.MaxASCII {
 		return unicode.IsLetter(r) || unicode.IsDigit(r)
 	}
-	return unicode.In(r, unicode.L, unicode.N, unicode.M) && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
+	return unicode.In(r, unicode.L, unicode.N, unicode.M) && r != 'ー' &&
+		!unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
 }

@@ -20,33 +20,33 @@ func WithoutValues(phrase string) string {
 	return Unmark(marked.ReplaceAllString(phrase, "{captured value}"))
 }
 
-// RunsOn reports whether a word, or a number with dots in it, goes on across the byte offset at.
-func RunsOn(text string, at int) bool {
+// around returns the two characters before the byte offset at and the two after it, with spaces for none.
+func around(text string, at int) (a, b, c, d rune) {
 	const window = 12 // bytes: two characters and their word edges
 	before := []rune("  " + strings.ReplaceAll(text[max(0, at-window):at], wordEdge, ""))
 	after := []rune(strings.ReplaceAll(text[at:min(len(text), at+window)], wordEdge, "") + "  ")
-	a, b, c, d := before[len(before)-2], before[len(before)-1], after[0], after[1]
-	dotted := func(x, dot, y rune) bool { return unicode.IsDigit(x) && dot == '.' && unicode.IsDigit(y) }
-	return inWord(b) && inWord(c) || dotted(a, b, c) || dotted(b, c, d)
+	return before[len(before)-2], before[len(before)-1], after[0], after[1]
 }
 
-// valueEnds says at which ends of a phrase a marked value stands.
-type valueEnds struct{ first, last bool }
-
-func valueEndsOf(phrase string) valueEnds {
-	// A full stop after the value could be the dot of a longer number.
-	return valueEnds{strings.HasPrefix(phrase, Edge), strings.HasSuffix(strings.TrimSuffix(phrase, "."), Edge)}
+// joined reports whether characters of one kind go on across at, side by side or with one of the marks between them.
+func joined(text string, at int, kind func(rune) bool, marks string) bool {
+	a, b, c, d := around(text, at)
+	linked := func(x, mark, y rune) bool { return kind(x) && strings.ContainsRune(marks, mark) && kind(y) }
+	return kind(b) && kind(c) || linked(a, b, c) || linked(b, c, d)
 }
 
-// found reports whether phrase is in form at a place where its values do not run on.
-func (v valueEnds) found(form, phrase string) bool {
-	for at := 0; ; at++ {
-		next := strings.Index(form[at:], phrase)
-		if next < 0 {
-			return false
-		}
-		if at += next; (!v.first || !RunsOn(form, at)) && (!v.last || !RunsOn(form, at+len(phrase))) {
-			return true
-		}
-	}
+// RunsOn reports whether a word, or a number with dots in it, goes on across the byte offset at.
+func RunsOn(text string, at int) bool {
+	return joined(text, at, inWord, "") || joined(text, at, unicode.IsDigit, ".")
+}
+
+// InName is RunsOn for a name, which may also be joined by - and _, as in DEV-OPS-12.
+func InName(text string, at int) bool { return RunsOn(text, at) || joined(text, at, inWord, "-_") }
+
+func inNumber(text string, at int) bool { return joined(text, at, unicode.IsDigit, ".,") }
+
+// afterSign reports whether the digit at an offset follows a minus sign or a decimal point, as in -391 but not in SBX-391.
+func afterSign(text string, at int) bool {
+	a, b, c, _ := around(text, at)
+	return unicode.IsDigit(c) && (b == '-' && !inWord(a) || b == '.' && a == ' ')
 }
