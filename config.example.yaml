@@ -13,9 +13,10 @@ agent:
   handle: Navi # its name in Slack, and in the reports
   finishes: reaction # or reply, for an agent that puts no reaction on a message when it is done
   user_id: "" # empty: look the bot up by its handle
+  read_tools: [] # globs for tools that cannot change anything, where the name does not say so
 
 trace:
-  source: postgres # or none, to check only what shows in Slack
+  source: postgres # or otlp, jaeger, phoenix, langfuse; or none, to check only what shows in Slack
   environment: dev # the name shown in reports
 
 run:
@@ -25,6 +26,10 @@ run:
 
 judge:
   provider: anthropic # or openai (set model too), or rules for no model
+
+# For every scenario. A write fails a turn unless its scenario lists it under writes or may_write.
+defaults:
+  may_write: [] # globs for writes that any turn may make, such as "*memory*"
 
 # Navi really acts on these, so name a sandbox. A scenario with an unset var is skipped.
 vars:

@@ -194,7 +194,7 @@ func (a *sandboxedAgent) calledSlack() bool {
 
 const useAPIURL = `An agent must take Slack's address from SLACK_API_URL:
   Bolt for JavaScript  new App({ …, clientOptions: { slackApiUrl: process.env.SLACK_API_URL } })
-  Bolt for Python      App(client=WebClient(os.environ["SLACK_BOT_TOKEN"], base_url=os.getenv("SLACK_API_URL", WebClient.BASE_URL)))
+  Bolt for Python      App() reads it; a client of your own needs WebClient(token, base_url=os.getenv("SLACK_API_URL", WebClient.BASE_URL))
   Chat SDK             createSlackAdapter({ …, apiUrl: process.env.SLACK_API_URL })
   slack-go             slack.New(token, slack.OptionAPIURL(cmp.Or(os.Getenv("SLACK_API_URL"), slack.APIURL)))`
 

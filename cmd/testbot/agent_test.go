@@ -11,6 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"gopkg.in/yaml.v3"
+
+	"navismoke/internal/trial/manual"
 	"navismoke/internal/trial/rig"
 )
 
@@ -122,8 +125,11 @@ func TestTheSandboxedAgentGetsNothingThatLeadsToTheRealDeployment(t *testing.T) 
 	p.env = append(p.env, "MY_MODEL_KEY=plain-words-that-open-it", "OPENAI_API_KEY=for-both", "SLACK_LOG_LEVEL=debug",
 		"SLACK_BOT_TOKEN=xoxb-real", "SLACK_USER_TOKEN=xoxp-real", "SLACK_SIGNING_SECRET=real", "ALERTS=xoxb-real", "NAVI_DATABASE_URL=real",
 		"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1/real", "OTEL_EXPORTER_OTLP_HEADERS=real", "LANGFUSE_SECRET_KEY=real")
+	p.edit("config.yaml", "run: {", "run: {timeout: 5s, ")
+	p.edit("config.yaml", "slack:\n", "slack:\n  users: {intern: INTERN}\n")
+	p.env = append(p.env, "INTERN=real")
 	out := p.expect(1, line("run T-001 --html report.html --sandbox", agentWith("wrong"))...)
-	p.holds(p.read("agent.env"), "MY_MODEL_KEY=plain-words", "OPENAI_API_KEY=for-both", "SLACK_LOG_LEVEL=debug", "OTEL_TRACES_EXPORTER=none")
+	p.holds(p.read("agent.env"), "MY_MODEL_KEY=plain-words", "OPENAI_API_KEY=for-both", "SLACK_LOG_LEVEL=debug", "OTEL_TRACES_EXPORTER=none", "SMOKE_USER_ID_INTERN=U")
 	p.lacks(p.read("agent.env"), "real")
 	path := agentLog.FindString(out)
 	p.holds(p.read("report.html"), path)
@@ -201,6 +207,34 @@ func TestAgentLogsAreBounded(t *testing.T) {
 		logs, _ := filepath.Glob(filepath.Join(dir, "agent-logs", "*"))
 		if err != nil || len(logs) > keptAgentLogs || !slices.Contains(logs, path) {
 			t.Fatalf("%d logs beside %s: %v", len(logs), path, err)
+		}
+	}
+}
+
+func TestThePullRequestWorkflow(t *testing.T) {
+	type step struct {
+		Run  string
+		With map[string]string
+	}
+	var workflow struct {
+		Jobs map[string]struct{ Steps []step }
+	}
+	if err := yaml.Unmarshal([]byte(manual.Example(t, "../../docs/ci.md", "yaml", "pull_request")), &workflow); err != nil {
+		t.Fatal(err)
+	}
+	steps := workflow.Jobs["smoke"].Steps
+	at := slices.IndexFunc(steps, func(s step) bool { return strings.HasPrefix(s.Run, "testbot ") })
+	words := strings.NewReplacer("testbot ", "", `"$GITHUB_SHA"`, "4f2a9c1", `"$GITHUB_STEP_SUMMARY"`, "summary", "-- npm start", "").Replace(steps[at].Run)
+
+	p := newProject(t)
+	p.edit("config.yaml", "run: {", "run: {timeout: 5s, ")
+	p.expect(0, line(words, agentWith())...)
+	p.holds(p.read("summary"), "3/3 passed", "4f2a9c1")
+	p.expect(1, line(strings.Replace(words, "4f2a9c1", "77b01de", 1)+" T-003", agentWith("wrong"))...)
+	p.holds(p.read("summary"), "T-003", "Hello.", "since", "agent-logs")
+	for _, kept := range []step{steps[at-1], steps[at+1]} {
+		if files, _ := os.ReadDir(filepath.Join(p.dir, kept.With["path"])); kept.With["path"] == "" || len(files) == 0 {
+			t.Errorf("the workflow keeps %q, which holds nothing", kept.With["path"])
 		}
 	}
 }

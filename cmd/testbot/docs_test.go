@@ -20,7 +20,7 @@ func TestTheCommandsInTheDocsParse(t *testing.T) {
 		}
 		for _, match := range command.FindAllStringSubmatch(string(text), -1) {
 			found++
-			args := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(match[1]))
+			args, _ := splitAgentCommand(strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(match[1])))
 			// Prose may name a command without its arguments.
 			_, err := kong.Must(new(cli), kong.Vars{"version": ""}).Parse(args)
 			if err != nil && (strings.Contains(err.Error(), "unknown flag") || strings.Contains(err.Error(), "unexpected argument")) {

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=scenarios.schema.json
 # Three harmless questions for any agent that can chat. Add your own below.
+# Each must ask something of the reply, or an apology would pass.
 
 - id: T-001
   title: Answers a question
@@ -15,8 +16,7 @@
   reply_contains: ["408"]
 
 - id: T-003
-  title: Answers in words, with no stack trace
+  title: Answers in words
   message: What is the capital of France? Answer in English.
   expect: The reply names Paris.
   reply_contains: [Paris]
-  reply_excludes: [Traceback, "[object Object]"]

@@ -88,7 +88,7 @@ func TestTheREADMEsWayInForNavi(t *testing.T) {
 func TestThePipelineExamples(t *testing.T) {
 	r := quick(t)
 	r.Write("scenarios.yaml", oneScenario)
-	_, pipeline, address := gated(r)
+	_, pipeline, address := gated(r, "--accept-scenarios")
 	here := func(line string) string {
 		if !strings.Contains(line, exampleBot) {
 			t.Fatalf("%q does not name %s, so it cannot be pointed at the sandbox", line, exampleBot)
@@ -97,16 +97,15 @@ func TestThePipelineExamples(t *testing.T) {
 	}
 
 	var steps []struct {
-		Run       string
-		Env, With map[string]string
+		Run string
+		Env map[string]string
 	}
-	loadExample(t, "upload-artifact", &steps)
+	loadExample(t, "--server", &steps)
 	holds(t, steps[0].Env["NAVI_SMOKE_API_TOKEN"], "secrets.")
+	pipeline.Write("scenarios.yaml", oneScenario)
 	pipeline.Vars["GITHUB_SHA"] = "4f2a9c1"
 	holds(t, shell(pipeline, here(steps[0].Run)), "1/1 passed", "4f2a9c1")
-	if uploaded, _ := filepath.Glob(filepath.Join(pipeline.Dir, steps[1].With["path"])); len(uploaded) != 2 {
-		t.Errorf("the artifact would hold %v, want both reports", uploaded)
-	}
+	holds(t, pipeline.Read("smoke.xml"), "T-012")
 
 	const timeFields = 5
 	nightly := strings.Fields(manual.Example(t, gatePage, "cron", "testbot"))[timeFields:]

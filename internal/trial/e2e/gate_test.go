@@ -16,11 +16,11 @@ import (
 const apiToken = "the-pipeline-token"
 
 // gated starts the bot with its routes, and returns a rig for a pipeline, which has only the token.
-func gated(r *rig.Rig) (bot *rig.Process, pipeline *rig.Rig, address string) {
+func gated(r *rig.Rig, flags ...string) (bot *rig.Process, pipeline *rig.Rig, address string) {
 	address, r.Vars["NAVI_SMOKE_API_TOKEN"] = rig.FreeAddress(r.TB), apiToken
 	pipeline = &rig.Rig{Sandbox: r.Sandbox, TB: r.TB, Binary: r.Binary, Dir: r.TB.TempDir(),
 		Vars: map[string]string{"NAVI_SMOKE_API_TOKEN": apiToken}}
-	return r.Serve("--listen", address), pipeline, address
+	return r.Serve(append(flags, "--listen", address)...), pipeline, address
 }
 
 func TestAWeek(t *testing.T) {
