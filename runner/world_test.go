@@ -96,7 +96,7 @@ func plan(specs ...string) []scenario.Step {
 		}
 		steps = append(steps, scenario.Step{
 			Family:   families[id],
-			Scenario: scenario.Scenario{ID: id, Title: id, Message: id, Expect: "an answer", InThreadOf: parent, ReplyMatches: []string{".*"}, MayWrite: []string{"*"}},
+			Scenario: scenario.Scenario{ID: id, Title: id, Message: id, Expect: "an answer", InThreadOf: parent, ReplyMatches: []string{".*"}, MayWrite: []string{"create_ticket"}},
 		})
 	}
 	return steps

@@ -16,7 +16,7 @@ import (
 func hide(text string) string { return strings.ReplaceAll(text, "hunter2", "[secret: password]") }
 
 // names are the fields that hold an id or a word of Slack's, which no one can write a secret into, or that are never stored.
-var names = strings.Fields("ID ParentID ChildID User BotID Stream Source FileIDs Meanings Reactions WithdrawnReactions Bystanders")
+var names = strings.Fields("ID ParentID ChildID User BotID Stream Source Stdout From FileIDs Meanings Reactions WithdrawnReactions Bystanders")
 
 // filledWith puts text into every other field, so that Redact cannot forget a new one.
 func filledWith(text string) (t Turn) {
