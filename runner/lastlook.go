@@ -45,9 +45,6 @@ func (f *family) lookAgain(ctx context.Context) {
 	_ = pace.Sleep(ctx, time.Until(f.turnedAwayAt.Add(f.Config.Run.Grace)))
 	since, shared := time.Now(), &sharedRead{}
 	for _, i := range f.turns {
-		if f.closedByPress(i) {
-			continue
-		}
 		w, ranAfterAll := f.watches[i], f.stillTurnedAway(ctx, i)
 		if ctx.Err() != nil {
 			return
@@ -58,16 +55,9 @@ func (f *family) lookAgain(ctx context.Context) {
 			}
 			continue
 		}
-		before, look := w.state.Evidence, turn.LastLook{OutageSince: *f.outageSince.Load()}
-		look.KeepTrace = w.judgedBeforeRestart && f.listener() != nil
-		shared.offerTo(w)
-		if w.await(ctx, look) != nil {
+		before := w.state.Evidence
+		if !f.closedByPress(i) && w.readAgain(ctx, shared, since) != nil {
 			return
-		}
-		if !w.state.ReadFailed() {
-			f.outageSince.Store(new(time.Time))
-		} else if look.OutageSince.IsZero() {
-			f.outageSince.Store(&since)
 		}
 		if ranAfterAll != nil {
 			w.doubt(ranAfterAll.Error())
@@ -78,6 +68,21 @@ func (f *family) lookAgain(ctx context.Context) {
 			w.judgeAgain(ctx)
 		}
 	}
+}
+
+// readAgain reads a turn that is done. Since is when the family's last look began.
+func (w *watch) readAgain(ctx context.Context, shared *sharedRead, since time.Time) error {
+	look := turn.LastLook{OutageSince: *w.outageSince.Load(), KeepTrace: w.judgedBeforeRestart && w.listener() != nil}
+	shared.offerTo(w)
+	if err := w.await(ctx, look); err != nil {
+		return err
+	}
+	if !w.state.ReadFailed() {
+		w.outageSince.Store(new(time.Time))
+	} else if look.OutageSince.IsZero() {
+		w.outageSince.Store(&since)
+	}
+	return nil
 }
 
 // sharedRead is a family's latest read of its thread, so that one serves all its turns.
@@ -124,7 +129,8 @@ func (w *watch) judgeAgain(ctx context.Context) {
 		}
 		return
 	}
-	if old.Stage == record.Judged && verdict.Status != old.Verdict.Status && !c.Turn.BySender && !w.state.ReadFailed() && len(c.Turn.Doubts) == 0 {
+	saysWhyItself := c.Turn.BySender || w.state.ReadFailed() || len(c.Turn.Doubts) > 0
+	if old.Stage == record.Judged && verdict.Status != old.Verdict.Status && !saysWhyItself {
 		verdict.Findings = append(verdict.Findings, "the evidence changed after the turn had settled, so it was judged again")
 	}
 	w.recordVerdict(w.index, c.Turn, w.state.EndedAt, verdict)

@@ -32,9 +32,11 @@ func (f *family) stillTurnedAway(ctx context.Context, i int) error {
 		case err != nil:
 			return fmt.Errorf("the rate limiter in %s turned a message away, and we could not confirm that it never ran: %w", name, err)
 		case ran && (len(t.Limited) > 1 || t.Evidence.TS != ts):
-			return fmt.Errorf("the rate limiter in %s turned a message away and then ran it after all, so %[1]s may have acted twice; raise run.send_gap", name)
+			return fmt.Errorf("the rate limiter in %s turned a message away and then ran it after all, "+
+				"so %[1]s may have acted twice; raise run.send_gap", name)
 		case ran:
-			return fmt.Errorf("the rate limiter in %s turned the message away and then ran it after all; it was not sent again; raise run.send_gap", name)
+			return fmt.Errorf("the rate limiter in %s turned the message away and then ran it after all; "+
+				"it was not sent again; raise run.send_gap", name)
 		}
 	}
 	return nil

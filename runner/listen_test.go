@@ -29,6 +29,14 @@ func (l *listening) Plain(text string) string { return strings.ReplaceAll(text, 
 func (l *listening) Delay() time.Duration     { return l.delay }
 func (l *listening) Forget()                  { l.forgotten = true }
 
+func (l *listening) HasTrace(ref trace.Ref) bool {
+	ids, _ := l.Roots(l.t.Context(), ref)
+	return slices.ContainsFunc(ids, func(id string) bool {
+		tree, _ := l.Tree(l.t.Context(), id)
+		return l.cfg.Trace.Statuses.Stopped(tree)
+	})
+}
+
 func (l *listening) Begin(ref trace.Ref) {
 	l.with(func() { l.begun = append(l.begun, &begunSend{ref, len(l.traces)}) })
 }
@@ -108,6 +116,21 @@ func TestLateSpansAreAwaitedOnceForTheRun(t *testing.T) {
 			w.playWith(w.listeningRunner(), steps, want)
 			w.wantSends("A@0s B@2s C@4s")
 			w.wantElapsed(12 * sec) // the last turn's end, the source's delay, and settle for the late span
+		})
+	}
+}
+
+func TestWithNoEventsATraceThatArrivesHasSlackRead(t *testing.T) {
+	for name, lag := range map[string]time.Duration{"after the answer": 0, "before it": sec / 2} {
+		inWorld(t, func(w *world) {
+			w.inbox, w.cfg.Run.SendGap, w.cfg.Agent.Finishes = nil, 0, agent.ByReply
+			w.scripts["A"] = func(a *act) { a.work(sec - 1); a.status("ok"); time.Sleep(lag); a.say("done") }
+			steps := plan("A")
+			steps[0].Scenario.ReplyContains = []string{"done"}
+			turn := w.playWith(w.listeningRunner(), steps, "pass").Turns[0]
+			if waited := turn.EndedAt.Sub(turn.SentAt) - sec - lag; waited > 3*sec/2 {
+				t.Errorf("%s: we added %s to the turn", name, waited)
+			}
 		})
 	}
 }

@@ -101,6 +101,19 @@ func TestAThreadInTheDMHasAnOpeningMessage(t *testing.T) {
 	}
 }
 
+func TestAnAnswerToTheOpeningIsNotTheTurns(t *testing.T) {
+	for want, takes := range map[string]time.Duration{"fail": 8 * sec, "error": time.Hour} {
+		bothWays(t, want, func(w *world) {
+			w.scripts["A test follows in this thread."] = func(a *act) { a.work(takes); a.answer("391") }
+			w.scripts["A"] = func(a *act) { time.Sleep(5 * sec); a.answer("400") }
+			steps := plan("A")
+			s := &steps[0].Scenario
+			s.InDM, s.DMThread, s.ReplyContains = true, true, []string{"391"}
+			w.play(steps, want)
+		})
+	}
+}
+
 func TestASecondPersonsTurnIsOursAndNoInterruption(t *testing.T) {
 	bothWays(t, "", func(w *world) {
 		w.scripts["B"] = func(a *act) { a.answer("Not for you, " + a.asked.User) }

@@ -74,6 +74,8 @@ type run struct {
 	setup   record.Setup
 	// chatPoll is the longest that a waiting turn goes unread.
 	chatPoll time.Duration
+	// polls is set if no events come from Slack.
+	polls bool
 
 	pacer  *pace.Pacer
 	slack  *conversation.Slack
@@ -81,10 +83,11 @@ type run struct {
 	// expects has the expectations that are worked out ahead, by turn.
 	expects map[int]func() (record.Expectation, error)
 
-	mu       sync.Mutex // guards families and tokens while the families play
+	mu       sync.Mutex // guards families and texts while the families play
 	families []*family
-	// tokens keep turns from being in flight together. See [family.claim].
-	tokens map[string]chan error
+	// texts and pressing keep turns from being in flight together. See [family.claim].
+	texts    map[string]token
+	pressing token
 	// channel is filled by the last look.
 	channel channelPosts
 	// outageSince is the start of the latest last look at a turn, if that failed.
@@ -132,7 +135,9 @@ func (r Runner) Run(ctx context.Context, journal *record.Journal) error {
 		f.tearDown(ctx, true)
 	}
 	if ctx.Err() == nil {
-		cause.Explain(journal, cause.Seen{Gap: state.pacer.Gap(), AgentAlive: state.pickup.alive.Load(), WroteInChannel: len(state.channel.posts) > 0})
+		cause.Explain(journal, cause.Seen{
+			Gap: state.pacer.Gap(), AgentAlive: state.pickup.alive.Load(), WroteInChannel: len(state.channel.posts) > 0,
+		})
 	}
 	return context.Cause(ctx)
 }
@@ -149,15 +154,18 @@ func (r Runner) prepare(journal *record.Journal) *run {
 		pacer:      pace.NewPacer(r.Config.Run.SendGap),
 		pickup:     &pickup{begun: make(chan struct{}), down: make(chan struct{})},
 		expects:    map[int]func() (record.Expectation, error){},
-		tokens:     map[string]chan error{},
-		slack:      &conversation.Slack{Chats: r.Chats, Setup: stored.Setup, Agent: r.Config.Agent, Look: r.Config.Run.Grace, Pause: r.retryDelay()},
+		texts:      map[string]token{},
+		pressing:   newToken(),
 		judgeSlots: make(chan struct{}, judgeLimit),
+	}
+	state.slack = &conversation.Slack{
+		Chats: r.Chats, Setup: stored.Setup, Agent: r.Config.Agent, Look: r.Config.Run.Grace, Pause: r.retryDelay(),
 	}
 	if r.Commands == nil {
 		state.Commands = command.Set{}
 	}
 	if r.Inbox == nil {
-		state.Inbox, state.chatPoll = inbox.New(), r.Config.Run.PollInterval
+		state.Inbox, state.chatPoll, state.polls = inbox.New(), r.Config.Run.PollInterval, true
 	}
 	state.outageSince.Store(new(time.Time))
 	state.schedule(stored.Turns)

@@ -51,7 +51,7 @@ func (f *family) send(ctx, sending context.Context, i int) (box *inbox.Mailbox, 
 	}
 	f.journal.Record(record.Event{Kind: record.TurnSent, Turn: i, TS: ts})
 	if listener := f.listener(); listener != nil && t.Stage == record.Pending {
-		listener.Sent(f.ref(i, len(t.Limited), f.journal.Turn(i).Evidence))
+		listener.Sent(f.currentRef(i, f.journal.Turn(i).Evidence))
 	}
 	return f.open(i), nil
 }
@@ -87,7 +87,7 @@ func (f *family) postOnce(ctx, sending context.Context, i int, expectation recor
 		return "", fmt.Errorf("not sent, since the history could not record it first: %w", err)
 	}
 	if listener := f.listener(); listener != nil {
-		listener.Begin(f.ref(i, len(t.Limited), evidence.Turn{ThreadTS: intent.ThreadTS}))
+		listener.Begin(f.currentRef(i, evidence.Turn{ThreadTS: intent.ThreadTS}))
 	}
 	return f.place.Send(ctx, conversation.Turn{Scenario: f.scenarioOf(t), Intent: intent, Index: i})
 }
@@ -108,19 +108,17 @@ func (f *family) backOff(ctx context.Context, refused slackchat.NotPosted) error
 // newIntent notes what is there before a send. Without that, neither the message
 // nor its trace could be told from an older one, so nothing is sent.
 func (f *family) newIntent(ctx context.Context, i int, t record.Turn) (record.Intent, error) {
-	thread := cmp.Or(f.thread, t.Intent.ThreadTS)
-	var traces []string
-	err := f.retryRead(ctx, func() (err error) {
-		if err = f.place.Reach(ctx); err == nil && thread != "" && f.traced() && f.listener() == nil {
-			traces, err = f.Source.Roots(ctx, trace.Ref{Thread: thread})
-		}
-		return err
-	})
-	if err != nil {
+	if err := f.retryRead(ctx, func() error { return f.place.Reach(ctx) }); err != nil {
 		return record.Intent{}, err
 	}
-	intent, err := f.place.Prepare(ctx, f.scenarioOf(t), thread, f.earlier(i))
-	intent.Traces = traces
+	intent, err := f.place.Prepare(ctx, f.scenarioOf(t), cmp.Or(f.thread, t.Intent.ThreadTS), f.earlier(i))
+	if err != nil || intent.ThreadTS == "" || !f.traced() || f.listener() != nil {
+		return intent, err
+	}
+	err = f.retryRead(ctx, func() (err error) {
+		intent.Traces, err = f.Source.Roots(ctx, trace.Ref{Thread: intent.ThreadTS})
+		return err
+	})
 	return intent, err
 }
 

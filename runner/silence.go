@@ -9,7 +9,6 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/pace"
 	"navismoke/internal/record"
-	"navismoke/internal/scenario"
 )
 
 // awaitsProof reports a silence that may only show that the agent is down. It is judged in the last look.
@@ -24,18 +23,14 @@ func (r *run) proveAlive(ctx context.Context) {
 	if len(sent) == 0 || r.pickup.answered.Load() || slices.ContainsFunc(sent, wantsAnswer) {
 		return
 	}
-	check, silent := scenario.Harmless(), sent[0].Scenario
-	if silent.InDM {
-		check.InDM, check.DMThread, check.As, check.NoMention = true, silent.DMThread, silent.As, true
-	}
-	if err := r.ask(ctx, check); err != nil && ctx.Err() == nil {
+	if err := r.askHarmless(ctx, r.slack.For(sent[0].Scenario)); err != nil && ctx.Err() == nil {
 		r.journal.Note("The connection check, which tells silence from an outage, could not be made: " + err.Error())
 	}
 }
 
-// ask sends a message that is no turn of the run, and reads until it has an answer or its time is up.
-func (r *run) ask(ctx context.Context, s scenario.Scenario) error {
-	place, ticket := r.slack.For(s), r.pacer.Join(0)
+// askHarmless sends a message that is no turn of the run, and reads until it has an answer or its time is up.
+func (r *run) askHarmless(ctx context.Context, place *conversation.Conversation) error {
+	s, ticket := place.Harmless(), r.pacer.Join(0)
 	defer ticket.Done(true)
 	if err := ticket.Wait(ctx); err != nil {
 		return err
@@ -65,6 +60,7 @@ func (w *watch) doubtSilence() {
 	case w.awaitsProof(*seen):
 		w.doubt(name + " answered nothing in this run, so its silence may only mean that it is down")
 	case seen.Wait == evidence.Quiet && seen.OutsideThread != "":
-		w.doubt(name + " posted in the channel while it had to stay silent, and we cannot tell to what; if it answers there, set agent.answers_in: channel")
+		w.doubt(name + " posted in the channel while it had to stay silent, and we cannot tell to what; " +
+			"if it answers there, set agent.answers_in: channel")
 	}
 }

@@ -75,3 +75,12 @@ func TestASilenceIsStillProvedAfterARestart(t *testing.T) {
 		w.crash(silentPlan("A"), 16*sec, time.Minute, nothing, "pass")
 	})
 }
+
+func TestTheAnswerToOurCheckIsNotTakenForSpeechAfterARestart(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["A"], w.scripts[scenario.Harmless().Message] = ignores, onTop("391")
+		steps := silentPlan("A")
+		steps[0].Scenario.InDM = true
+		w.crash(steps, 16*sec, time.Minute, nothing, "pass")
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"navismoke/internal/evidence"
@@ -39,7 +40,7 @@ func (w *watch) readTrace(ctx context.Context, s *turn.State) turn.Input {
 
 // roots returns the traces that began with this turn.
 func (w *watch) roots(ctx context.Context, seen evidence.Turn) ([]string, error) {
-	roots, err := w.Source.Roots(ctx, w.ref(w.index, len(w.journal.Turn(w.index).Limited), seen))
+	roots, err := w.Source.Roots(ctx, w.currentRef(w.index, seen))
 	if w.listener() == nil {
 		roots = w.ownRoots(roots)
 	}
@@ -75,7 +76,7 @@ func (w *watch) olderRoots(ctx context.Context) (all []string, err error) {
 	}
 	for _, i := range w.turns[:slices.Index(w.turns, w.index)] {
 		if t := w.journal.Turn(i); t.Evidence.TS != "" {
-			roots, err := w.Source.Roots(ctx, w.ref(i, len(t.Limited), t.Evidence))
+			roots, err := w.Source.Roots(ctx, w.currentRef(i, t.Evidence))
 			if err != nil && !errors.Is(err, trace.ErrNoMatch) {
 				return nil, err
 			}
@@ -95,6 +96,25 @@ func (w *watch) ownRoots(roots []string) []string {
 		}
 	}
 	return roots
+}
+
+// traceArrival returns a channel that is closed once the turn's trace has come, or nil if Slack's events say more.
+func (w *watch) traceArrival(ctx context.Context, wg *sync.WaitGroup) <-chan struct{} {
+	const pause = 50 * time.Millisecond
+	listener := w.listener()
+	if listener == nil || !w.polls || w.box == nil {
+		return nil
+	}
+	ref, arrival := w.currentRef(w.index, w.state.Evidence), make(chan struct{})
+	wg.Go(func() {
+		for pace.Sleep(ctx, pause) == nil {
+			if listener.HasTrace(ref) {
+				close(arrival)
+				return
+			}
+		}
+	})
+	return arrival
 }
 
 // traceDelay is how long after its end a span may still show up at the source.

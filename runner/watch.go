@@ -118,7 +118,7 @@ func (w *watch) await(ctx context.Context, first turn.Input) error {
 			results <- read(ctx, &state)
 		})
 	}
-	down := w.pickup.down
+	down, arrival := w.pickup.down, w.traceArrival(reading, &readers)
 	for in := first; ctx.Err() == nil; {
 		claimed := w.state.TraceID
 		var next turn.Next
@@ -148,6 +148,8 @@ func (w *watch) await(ctx context.Context, first turn.Input) error {
 			in = w.Inbox.Next(w.box)
 		case <-down:
 			in, down = turn.AgentDown{}, nil
+		case <-arrival:
+			in, arrival = turn.TraceArrived{}, nil
 		case <-alarm:
 			in = turn.Tick{}
 		case <-ctx.Done():

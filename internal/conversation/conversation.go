@@ -5,9 +5,9 @@
 //
 // A run has one [Slack], and each family a [Conversation]. To send a turn:
 //
-//	intent, err := c.Prepare(ctx, s, thread) // all that is safe to repeat
-//	…                                        // write the intent to disk
-//	ts, err := c.Send(ctx, Turn{s, intent})  // or, after a crash, c.Find
+//	intent, err := c.Prepare(ctx, s, thread, earlier) // all that is safe to repeat
+//	…                                                 // write the intent to disk
+//	ts, err := c.Send(ctx, Turn{s, intent, index})    // or, after a crash, c.Find
 package conversation
 
 import (
@@ -88,7 +88,10 @@ func (s *Slack) For(first scenario.Scenario) *Conversation {
 // Lane is equal for families that must go one at a time, since their answers could not be told apart.
 // It is empty for a family that can go beside any other.
 func (c *Conversation) Lane() string {
-	if c.private || c.topLevel {
+	switch {
+	case c.slack.Agent.AnswersIn == agent.InChannel:
+		return c.slack.Setup.Channel // the DMs too, or an answer that strayed from one would count for a turn in the channel
+	case c.private:
 		return c.channel
 	}
 	return ""
@@ -99,6 +102,13 @@ func (c *Conversation) Spills() bool { return c.topLevel }
 
 // Private reports whether what is said here must not show in the test channel.
 func (c *Conversation) Private() bool { return c.private }
+
+// Harmless returns a first turn for this place that asks the agent to do nothing.
+func (c *Conversation) Harmless() scenario.Scenario {
+	s := scenario.Harmless()
+	s.As, s.NoMention = c.reader, c.private
+	return s
+}
 
 // Channel returns the test channel, as the test user has it.
 func (s *Slack) Channel() Chat { return s.Chats(s.Setup.Channel, "") }

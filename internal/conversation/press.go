@@ -31,8 +31,8 @@ func findButton(name string, earlier []evidence.Turn) (record.Press, error) {
 	if shown == nil {
 		return record.Press{}, fmt.Errorf("no earlier turn of the thread showed a button, so %q cannot be pressed", name)
 	}
-	return record.Press{}, fmt.Errorf("no earlier turn of the thread showed a button %q, only %.200q; give press the whole label, or the action_id",
-		name, strings.Join(lists.Distinct(shown), ", "))
+	return record.Press{}, fmt.Errorf("no earlier turn of the thread showed a button %q, only %.200q; "+
+		"give press the whole label, or the action_id", name, strings.Join(lists.Distinct(shown), ", "))
 }
 
 // press may be repeated: the sandbox presses once for each key.
@@ -44,7 +44,9 @@ func (c *Conversation) press(ctx context.Context, t Turn) (evidence.TS, error) {
 
 // afterPress returns a thread as if the press were a message of ours, and all that the agent has
 // done since were its answer: new messages, edits of older ones, and what the presser alone was shown.
-func (c *Conversation) afterPress(ctx context.Context, thread []evidence.Message, person string, sent evidence.Turn) ([]evidence.Message, error) {
+func (c *Conversation) afterPress(ctx context.Context, thread []evidence.Message, person string, sent evidence.Turn) (
+	[]evidence.Message, error,
+) {
 	ephemerals, err := c.chat(person).Ephemerals(ctx, sent.TS)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/scenario"
@@ -42,7 +43,9 @@ func sortByTS(messages []evidence.Message) {
 }
 
 // Part returns what belongs to one turn, of the messages from [Conversation.Read].
-func (c *Conversation) Part(ctx context.Context, thread []evidence.Message, s scenario.Scenario, sent evidence.Turn) (part evidence.Part, err error) {
+func (c *Conversation) Part(ctx context.Context, thread []evidence.Message, s scenario.Scenario, sent evidence.Turn) (
+	part evidence.Part, err error,
+) {
 	if s.Press != "" {
 		if thread, err = c.afterPress(ctx, thread, s.As, sent); err != nil {
 			return part, err
@@ -71,7 +74,11 @@ func (c *Conversation) ReadPart(ctx context.Context, s scenario.Scenario, sent e
 // Authors tells who wrote a message, during the turn of a scenario.
 func (c *Conversation) Authors(s scenario.Scenario) evidence.Authors {
 	setup := c.slack.Setup
-	ours := func(m evidence.Message) bool { return c.slack.isOurPerson(m.User) && c.slack.ledger.mayHave(m) }
+	ours := func(m evidence.Message) bool {
+		// Two of our messages are no turns, so after a restart only their words tell them.
+		noTurn := m.Source == opening || strings.HasSuffix(m.Source, scenario.Harmless().Message)
+		return c.slack.isOurPerson(m.User) && (noTurn || c.slack.ledger.mayHave(m))
+	}
 	return evidence.Authors{
 		Agent: c.slack.Agent, AgentID: setup.AgentID, ByAgent: setup.ByAgent, Ours: ours,
 		NoMentionNeeded: s.NoMention && !s.Silent(),

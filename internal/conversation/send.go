@@ -15,9 +15,6 @@ import (
 	"navismoke/internal/slackchat"
 )
 
-// opening is the message under which a thread in a DM begins.
-const opening = "A test follows in this thread."
-
 // Turn is one send: a message, with or without files, or the press of a button.
 type Turn struct {
 	Scenario scenario.Scenario
@@ -42,7 +39,9 @@ func (c *Conversation) Restore(t Turn, stored record.Turn) {
 // and earlier is what its turns so far have shown.
 //
 // It notes what is already there. Without that, our message could not be told from an older one.
-func (c *Conversation) Prepare(ctx context.Context, s scenario.Scenario, thread evidence.TS, earlier []evidence.Turn) (intent record.Intent, err error) {
+func (c *Conversation) Prepare(ctx context.Context, s scenario.Scenario, thread evidence.TS, earlier []evidence.Turn) (
+	intent record.Intent, err error,
+) {
 	intent = record.Intent{Text: s.Text(c.slack.Setup.AgentID), ThreadTS: thread}
 	if s.Press != "" {
 		intent.Press, err = findButton(s.Press, earlier)
@@ -52,8 +51,7 @@ func (c *Conversation) Prepare(ctx context.Context, s scenario.Scenario, thread 
 		return intent, err
 	}
 	if c.needsOpening && thread == "" {
-		first := Turn{Scenario: s, Intent: record.Intent{Text: opening, After: c.slack.ledger.see("")}}
-		if intent.ThreadTS, err = c.Send(ctx, first); err != nil {
+		if intent.ThreadTS, err = c.openThread(ctx); err != nil {
 			return intent, fmt.Errorf("open a thread in the DM: %w", err)
 		}
 	}

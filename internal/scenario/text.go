@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/slack-go/slack/slackutilsx"
 )
 
 const (
@@ -39,22 +41,19 @@ func (s Scenario) Request() string {
 
 func (s Scenario) body() string { return cmp.Or(s.Escaped, escape(s.Message)) }
 
-var (
-	escapeAll = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
-	// escapeAddress keeps a value from ending the address of a link.
-	escapeAddress = strings.NewReplacer("&", "&amp;", "<", "%3C", ">", "%3E", "|", "%7C", " ", "%20", "\t", "%09", "\n", "%0A", "\r", "%0D")
-)
+// escapeAddress keeps a value from ending the address of a link.
+var escapeAddress = strings.NewReplacer("&", "&amp;", "<", "%3C", ">", "%3E", "|", "%7C", " ", "%20", "\t", "%09", "\n", "%0A", "\r", "%0D")
 
 // escapeFilled escapes a message and fills it. The message's own markup acts, and that of the values does not.
 func escapeFilled(message string, values map[string]string) string {
 	var b strings.Builder
 	for _, p := range split(escape(message)) {
-		escaper := escapeAll
+		escaper := slackutilsx.EscapeMessage
 		// Once a message is escaped, a < can only open markup.
 		if so := b.String(); strings.LastIndex(so, "<") > strings.LastIndexAny(so, "|>") {
-			escaper = escapeAddress
+			escaper = escapeAddress.Replace
 		}
-		b.WriteString(p.fill(values, escaper.Replace))
+		b.WriteString(p.fill(values, escaper))
 	}
 	return strings.TrimRight(b.String(), "\n")
 }
@@ -64,13 +63,8 @@ func escape(message string) string {
 		return message
 	}
 	return special.ReplaceAllStringFunc(message, func(match string) string {
-		switch match {
-		case "&":
-			return "&amp;"
-		case "<":
-			return "&lt;"
-		case ">":
-			return "&gt;"
+		if len(match) == 1 {
+			return slackutilsx.EscapeMessage(match)
 		}
 		return match
 	})

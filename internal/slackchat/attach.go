@@ -3,24 +3,17 @@ package slackchat
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"strconv"
+
+	"github.com/slack-go/slack"
 
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 )
 
 const shareFiles = "files.completeUploadExternal"
-
-// sharedFile is an entry of shareFiles' list.
-type sharedFile struct {
-	ID    string `json:"id"`
-	Title string `json:"title,omitempty"`
-}
 
 // Attach uploads a file into the thread of a post. Only the last of its three
 // steps shows in Slack, and that one is not repeated after a doubtful answer.
@@ -29,8 +22,7 @@ func (c *Client) Attach(ctx context.Context, thread record.Post, name string, co
 	if err != nil {
 		return err
 	}
-	form := shareForm(thread.Channel, thread.TS, sharedFile{id, name})
-	return c.persist(ctx, shareFiles, 0, func() error { return c.wire.call(ctx, shareFiles, form, &struct{}{}) })
+	return c.persist(ctx, shareFiles, 0, c.sharing(ctx, thread.Channel, thread.TS, "", slack.FileSummary{ID: id, Title: name}))
 }
 
 // Upload returns the id of a new file, which no one sees until it is shared.
@@ -41,38 +33,35 @@ func (c Conversation) Upload(ctx context.Context, name string, content []byte) (
 // Share makes one attempt to post text with uploaded files. Slack posts the message
 // a moment later, so there is no ts. The errors are those of [Client.Post].
 func (c Conversation) Share(ctx context.Context, thread evidence.TS, text string, ids []string) error {
-	var files []sharedFile
+	var files []slack.FileSummary
 	for _, id := range ids {
-		files = append(files, sharedFile{ID: id})
+		files = append(files, slack.FileSummary{ID: id})
 	}
-	form := shareForm(c.ID, thread, files...)
-	form.Set("initial_comment", text)
-	if failure := c.Writer.attempt(shareFiles, func() error { return c.Writer.wire.call(ctx, shareFiles, form, &struct{}{}) }); failure != nil {
+	if failure := c.Writer.attempt(shareFiles, c.Writer.sharing(ctx, c.ID, thread, text, files...)); failure != nil {
 		return failure.ofPost()
 	}
 	return nil
 }
 
-func shareForm(channel string, thread evidence.TS, files ...sharedFile) url.Values {
-	list, _ := json.Marshal(files) // strings alone cannot fail
-	form := url.Values{"files": {string(list)}, "channel_id": {channel}}
-	if thread != "" {
-		form.Set("thread_ts", string(thread))
+func (c *Client) sharing(ctx context.Context, channel string, thread evidence.TS, text string, files ...slack.FileSummary) func() error {
+	return func() error {
+		_, err := c.api.CompleteUploadExternalContext(ctx, slack.CompleteUploadExternalParameters{
+			Files: files, Channel: channel, ThreadTimestamp: string(thread), InitialComment: text,
+		})
+		return err
 	}
-	return form
 }
 
 func (c *Client) upload(ctx context.Context, name string, content []byte) (string, error) {
-	const reserve = "files.getUploadURLExternal"
-	var slot struct {
-		ID  string `json:"file_id"`
-		URL string `json:"upload_url"`
-	}
-	form := url.Values{"filename": {name}, "length": {strconv.Itoa(len(content))}}
-	if err := c.persist(ctx, reserve, readRetries, func() error { return c.wire.call(ctx, reserve, form, &slot) }); err != nil {
+	var slot *slack.GetUploadURLExternalResponse
+	err := c.persist(ctx, "files.getUploadURLExternal", readRetries, func() (err error) {
+		slot, err = c.api.GetUploadURLExternalContext(ctx, slack.GetUploadURLExternalParameters{FileName: name, FileSize: len(content)})
+		return err
+	})
+	if err != nil {
 		return "", err
 	}
-	return slot.ID, c.persist(ctx, "file upload", readRetries, func() error { return c.wire.upload(ctx, slot.URL, content) })
+	return slot.FileID, c.persist(ctx, "file upload", readRetries, func() error { return c.wire.upload(ctx, slot.UploadURL, content) })
 }
 
 // upload sends a file's bytes. The address is its own credential, so it gets no

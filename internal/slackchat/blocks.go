@@ -151,7 +151,8 @@ func (r *reading) fields(o object) {
 // hidden reports whether a field holds layout, an id, or what shows only after a click.
 func hidden(key string) bool {
 	switch key {
-	case "type", "id", "style", "border", "level", "column_settings", "confirm", "options", "option_groups", "slack_file", "fallback", "alt_text":
+	case "type", "id", "style", "border", "level", "column_settings",
+		"confirm", "options", "option_groups", "slack_file", "fallback", "alt_text":
 		return true
 	}
 	return strings.HasSuffix(key, "_id") || strings.HasSuffix(key, "_url") || strings.HasPrefix(key, "image_")

@@ -39,7 +39,7 @@ func New(apiURL, token string) *Client {
 	w := newWire(apiURL, token)
 	return &Client{
 		wire:      w,
-		api:       slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(w)),
+		api:       slack.New(token, slack.OptionAPIURL(apiURL), slack.OptionHTTPClient(w), slack.OptionAppLevelToken(token)),
 		throttles: map[string]*throttle{},
 	}
 }

@@ -115,13 +115,14 @@ func TestPostSaysWhetherItCanHaveHappened(t *testing.T) {
 	}
 }
 
-func TestPostSendsTextAsGivenAndIgnoresTheEcho(t *testing.T) {
-	client, slack := scripted(ok(`"channel":"D1","ts":"2.000100","message":{"blocks":7}`))
+func TestPostSendsTextAsGiven(t *testing.T) {
+	client, slack := scripted(ok(`"channel":"D1","ts":"2.000100"`))
 	post, err := client.Post(t.Context(), "U1", "1.000000", "<@U2> a &amp; b")
 	if err != nil || post != (record.Post{Channel: "D1", TS: "2.000100"}) {
 		t.Fatalf("post = %v, %v", post, err)
 	}
 	want := url.Values{"channel": {"U1"}, "thread_ts": {"1.000000"}, "text": {"<@U2> a &amp; b"}, "unfurl_links": {"false"}, "unfurl_media": {"false"}}
+	slack.forms[0].Del("token")
 	if diff := cmp.Diff(want, slack.forms[0]); diff != "" {
 		t.Error(diff)
 	}

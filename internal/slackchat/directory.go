@@ -43,8 +43,10 @@ func (c *Client) Identify(ctx context.Context) (Identity, error) {
 // CheckAppToken proves that this app-level token could open a socket. It asks
 // for a socket's address and dials nothing, so it takes no events from the bot.
 func (c *Client) CheckAppToken(ctx context.Context) error {
-	const method = "apps.connections.open"
-	return c.persist(ctx, method, readRetries, func() error { return c.wire.call(ctx, method, nil, &struct{}{}) })
+	return c.persist(ctx, "apps.connections.open", readRetries, func() error {
+		_, _, err := c.api.StartSocketModeContext(ctx)
+		return err
+	})
 }
 
 // Channel is a channel as one token sees it.
@@ -86,24 +88,12 @@ type User struct {
 	IsBot, Deleted bool
 }
 
-type wireUser struct {
-	ID, Name string
-	RealName string `json:"real_name"`
-	IsBot    bool   `json:"is_bot"`
-	Deleted  bool
-	Profile  struct {
-		RealName    string `json:"real_name"`
-		DisplayName string `json:"display_name"`
-		BotID       string `json:"bot_id"`
-	}
-}
-
-func (u wireUser) user() User {
+func userOf(u slack.User) User {
 	// Slackbot is the one bot that Slack does not flag.
 	return User{ID: u.ID, Name: u.Name, BotID: u.Profile.BotID, IsBot: u.IsBot || u.ID == "USLACKBOT", Deleted: u.Deleted}
 }
 
-func (u wireUser) answersTo(handle string) bool {
+func answersTo(u slack.User, handle string) bool {
 	names := []string{u.Name, u.RealName, u.Profile.RealName, u.Profile.DisplayName}
 	return handle != "" && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, handle) })
 }
@@ -111,12 +101,18 @@ func (u wireUser) answersTo(handle string) bool {
 // User looks up a user by id.
 func (c *Client) User(ctx context.Context, id string) (User, error) {
 	const method = "users.info"
-	var answer struct{ User wireUser }
-	err := c.persist(ctx, method, readRetries, func() error { return c.wire.call(ctx, method, url.Values{"user": {id}}, &answer) })
-	if err == nil && answer.User.ID == "" {
+	var user User
+	err := c.persist(ctx, method, readRetries, func() error {
+		info, err := c.api.GetUserInfoContext(ctx, id)
+		if err == nil {
+			user = userOf(*info)
+		}
+		return err
+	})
+	if err == nil && user.ID == "" {
 		err = incomplete(method, "the answer names no user")
 	}
-	return answer.User.user(), err
+	return user, err
 }
 
 // ErrHandle means that a handle does not name exactly one bot.
@@ -127,13 +123,13 @@ var ErrHandle = errors.New("set agent.user_id to the id that its profile shows u
 func (c *Client) FindBot(ctx context.Context, handle string) (User, error) {
 	handle = strings.TrimPrefix(strings.TrimSpace(handle), "@")
 	found := map[string]User{}
-	for users, err := range pages[wireUser](ctx, c, "users.list", url.Values{"limit": {"1000"}}) {
+	for users, err := range pages[slack.User](ctx, c, "users.list", url.Values{"limit": {"1000"}}) {
 		if err != nil {
 			return User{}, err
 		}
 		for _, u := range users {
-			if u.IsBot && !u.Deleted && u.answersTo(handle) {
-				found[u.ID] = u.user()
+			if u.IsBot && !u.Deleted && answersTo(u, handle) {
+				found[u.ID] = userOf(u)
 			}
 		}
 	}

@@ -148,7 +148,8 @@ func (w *wire) trusts(address *url.URL) bool {
 
 // isSignInPage reports whether a web page came, with status 200, in place of the file.
 func isSignInPage(f file, header http.Header, body []byte) bool {
-	return len(body) != f.size && (strings.HasPrefix(header.Get("Content-Type"), "text/html") || strings.HasPrefix(http.DetectContentType(body), "text/html"))
+	isPage := func(contentType string) bool { return strings.HasPrefix(contentType, "text/html") }
+	return len(body) != f.size && (isPage(header.Get("Content-Type")) || isPage(http.DetectContentType(body)))
 }
 
 // plainText decodes UTF-8, or UTF-16 that starts with a byte order mark.

@@ -21,8 +21,9 @@ var (
 	errNotText       = errors.New("it is not plain text")
 	errFileTooLarge  = fmt.Errorf("it is larger than %d MB", maxFileBytes>>20)
 	errTooManyFiles  = fmt.Errorf("the files before it already hold %d MB", maxBytesPerRead>>20)
-	errNoFileAccess  = errors.New("the app may not read it; add the scope files:read, for the bot and for the user, under OAuth & Permissions, and reinstall the app")
-	errForeignHost   = errors.New("its address is not Slack's, so the token was not sent there")
+	errNoFileAccess  = errors.New("the app may not read it; add the scope files:read, for the bot and for the user, " +
+		"under OAuth & Permissions, and reinstall the app")
+	errForeignHost = errors.New("its address is not Slack's, so the token was not sent there")
 )
 
 // file is what a message says about one of its files.

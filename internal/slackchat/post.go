@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 
 	"github.com/slack-go/slack"
 
@@ -17,16 +16,20 @@ import (
 // a channel or a user, and into a thread unless that is empty. After a *Refusal
 // the message was certainly not posted. After any other error it may have been.
 func (c *Client) Post(ctx context.Context, channel string, thread evidence.TS, text string) (record.Post, error) {
-	form := url.Values{"channel": {channel}, "text": {text}, "unfurl_links": {"false"}, "unfurl_media": {"false"}}
+	options := []slack.MsgOption{slack.MsgOptionText(text, false), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl()}
 	if thread != "" {
-		form.Set("thread_ts", string(thread))
+		options = append(options, slack.MsgOptionTS(string(thread)))
 	}
-	var post record.Post
-	switch failure := c.attempt(postMessage, func() error { return c.wire.call(ctx, postMessage, form, &post) }); {
-	case failure == nil && post.TS == "":
+	var postedIn, ts string
+	failure := c.attempt(postMessage, func() (err error) {
+		postedIn, ts, err = c.api.PostMessageContext(ctx, channel, options...)
+		return err
+	})
+	switch {
+	case failure == nil && ts == "":
 		return record.Post{}, &Error{Method: postMessage, cause: errors.New("the answer names no message")}
 	case failure == nil:
-		return record.Post{Channel: cmp.Or(post.Channel, channel), TS: post.TS}, nil
+		return record.Post{Channel: cmp.Or(postedIn, channel), TS: evidence.TS(ts)}, nil
 	default:
 		return record.Post{}, failure.ofPost()
 	}
@@ -35,9 +38,10 @@ func (c *Client) Post(ctx context.Context, channel string, thread evidence.TS, t
 // Update replaces the text of a post. The error is ErrGone if only a new
 // message will do.
 func (c *Client) Update(ctx context.Context, post record.Post, text string) error {
-	const method = "chat.update"
-	form := url.Values{"channel": {post.Channel}, "ts": {string(post.TS)}, "text": {text}}
-	err := c.persist(ctx, method, readRetries, func() error { return c.wire.call(ctx, method, form, &struct{}{}) })
+	err := c.persist(ctx, "chat.update", readRetries, func() error {
+		_, _, _, err := c.api.UpdateMessageContext(ctx, post.Channel, string(post.TS), slack.MsgOptionText(text, false))
+		return err
+	})
 	if HasCode(err, "message_not_found", "cant_update_message", "edit_window_closed") {
 		return fmt.Errorf("%w: %w", ErrGone, err)
 	}

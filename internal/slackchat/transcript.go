@@ -29,7 +29,8 @@ func (c *Client) Transcript(ctx context.Context, channel string, root evidence.T
 	if err != nil {
 		return nil, nil, err
 	}
-	inChannel, err := c.rawMessages(ctx, "conversations.history", url.Values{"channel": {channel}, "oldest": {string(root)}, "limit": {pageSize}})
+	form := url.Values{"channel": {channel}, "oldest": {string(root)}, "limit": {pageSize}}
+	inChannel, err := c.rawMessages(ctx, "conversations.history", form)
 	if err != nil {
 		return nil, nil, err
 	}

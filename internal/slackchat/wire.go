@@ -101,8 +101,8 @@ func rateLimited(header http.Header) *Error {
 	return &Error{Code: codeRateLimited, wait: wait}
 }
 
-// call decodes a method's answer into a struct of ours. It serves where
-// slack-go would lose a field, or reject a whole answer for one odd part.
+// call decodes a method's answer into a struct of ours. It serves for messages, of which slack-go would
+// lose a field or reject a whole answer for one odd part, and for lists, whose end it does not check.
 func (w *wire) call(ctx context.Context, method string, form url.Values, answer any) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.apiURL+method, strings.NewReader(form.Encode()))
 	if err != nil {

@@ -59,6 +59,8 @@ type Listener interface {
 	Begin(ref Ref)
 	// Sent is called once Slack has accepted it, with Thread and Message filled in.
 	Sent(ref Ref)
+	// HasTrace reports, at no cost, whether a trace of the send seems to have ended.
+	HasTrace(ref Ref) bool
 	// Forget is called when the run is over.
 	Forget()
 }

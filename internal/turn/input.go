@@ -8,7 +8,7 @@ import (
 )
 
 // Input is something that happened to a turn: a [Tick], an [Event], a
-// [ChatRead], a [TraceRead], a [Restart], [AgentDown], [AwaitMore] or the [LastLook].
+// [ChatRead], a [TraceRead], a [Restart], [AgentDown], [TraceArrived], [AwaitMore] or the [LastLook].
 type Input interface {
 	apply(s *State, now time.Time)
 }
@@ -35,6 +35,16 @@ type AgentDown struct{}
 func (AgentDown) apply(s *State, _ time.Time) {
 	if s.rules.Silence == 0 {
 		s.agentDown, s.chat.needed = true, true
+	}
+}
+
+// TraceArrived stands in for Slack's events where there are none: the agent has sent its trace, so it may be done.
+type TraceArrived struct{}
+
+func (TraceArrived) apply(s *State, now time.Time) {
+	if s.ending() == working {
+		// Its answer may follow its trace by a moment.
+		s.chat.needed, s.recheckAt = true, now.Add(s.rules.Settle)
 	}
 }
 

@@ -166,6 +166,9 @@ func (s *State) chatDue() (due time.Time, wanted bool) {
 	}
 	atLatest(s.chatDeadline())
 	atLatest(s.graceEnd)
+	if s.ending() == working {
+		atLatest(s.recheckAt)
+	}
 	if s.rules.MaxTime > 0 {
 		atLatest(s.sentAt.Add(s.rules.MaxTime))
 	}

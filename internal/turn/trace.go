@@ -72,8 +72,8 @@ func (s *State) doubtAboutRoots() string {
 	}
 	switch n := len(roots); {
 	case n > 1+s.others.Addressed:
-		return fmt.Sprintf("%d root traces could be this turn's (%s); %s may have handled the message twice, or left a trace that is linked to nothing",
-			n, strings.Join(roots[:2], ", "), s.rules.Agent.Name())
+		return fmt.Sprintf("%d root traces could be this turn's (%s); %s may have handled the message twice, "+
+			"or left a trace that is linked to nothing", n, strings.Join(roots[:2], ", "), s.rules.Agent.Name())
 	case n > 0 && n <= s.others.Served && !s.claimSure:
 		return fmt.Sprintf("the trace %s may be for the message of %s, and not for ours", roots[0], s.others.FirstToAddress)
 	}

@@ -75,6 +75,8 @@ type State struct {
 	sentAt time.Time
 	// graceEnd is the time of the agent's latest ending, plus Grace.
 	graceEnd time.Time
+	// recheckAt, if set, is when Slack is read again after [TraceArrived].
+	recheckAt time.Time
 	// unwatched is set if we cannot say when the turn ended, as after a restart.
 	unwatched bool
 	// agentDown is set once nothing in the whole run has been picked up.
@@ -217,5 +219,6 @@ func (s *State) LimiterAnswered() bool { return s.ending() == limited }
 // MayGrow reports whether the turn ended only because its answer held still, with time left for more.
 func (s *State) MayGrow(now time.Time) bool {
 	seen := &s.Evidence
-	return seen.Wait == evidence.Answered && seen.Complete && seen.Tree == nil && s.rules.AnswerEndsAfter == 0 && s.others.Addressed == 0 && now.Before(s.timeoutAt())
+	endedOnQuiet := seen.Wait == evidence.Answered && seen.Complete && seen.Tree == nil
+	return endedOnQuiet && s.rules.AnswerEndsAfter == 0 && s.others.Addressed == 0 && now.Before(s.timeoutAt())
 }

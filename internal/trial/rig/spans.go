@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -27,7 +28,10 @@ type Exporter struct {
 }
 
 // Heard is a message that reached the agent.
-type Heard struct{ Channel, TS, Text string }
+type Heard struct {
+	Channel, TS, Text string
+	Thread            string `json:"thread_ts"`
+}
 
 // NewExporter starts one whose agent calls handle for each mention and DM. Run is the inside of the config's run section.
 func NewExporter(t testing.TB, run string, handle func(*Exporter, Heard)) *Exporter {
@@ -65,7 +69,7 @@ func NewExporter(t testing.TB, run string, handle func(*Exporter, Heard)) *Expor
 
 // Answer replies in the message's thread or, in a DM, at the top level.
 func (e *Exporter) Answer(to Heard, text string) {
-	reply := slacksim.Message{Text: text, ThreadTS: to.TS}
+	reply := slacksim.Message{Text: text, ThreadTS: cmp.Or(to.Thread, to.TS)}
 	if strings.HasPrefix(to.Channel, "D") {
 		reply.ThreadTS = ""
 	}
