@@ -232,7 +232,9 @@ func (f *family) blockAfter(t record.Turn, verdict record.Verdict) {
 
 func (f *family) caseOf(i int, seen evidence.Turn) judge.Case {
 	t := f.journal.Turn(i)
-	return judge.Case{Scenario: f.scenarioOf(t), Expectation: t.Expectation, Turn: seen, Earlier: f.earlier(i)}
+	return judge.Case{
+		Scenario: f.scenarioOf(t), Expectation: t.Expectation, Turn: seen, Earlier: f.earlier(i), PressFollows: f.pressFollows(i),
+	}
 }
 
 // earlier returns the evidence of the turns before turn i, oldest first.

@@ -32,8 +32,17 @@ func (f *family) closeEarlierTurns(ctx context.Context, i int) {
 
 // closedByPress reports whether a button was pressed after turn i.
 func (f *family) closedByPress(i int) bool {
-	return slices.ContainsFunc(f.turns, func(later int) bool {
-		t := f.journal.Turn(later)
-		return later > i && t.Scenario.Press != "" && t.Evidence.Sent != ""
-	})
+	return slices.ContainsFunc(f.pressesAfter(i), func(t record.Turn) bool { return t.Evidence.Sent != "" })
+}
+
+// pressFollows reports whether one is meant to be.
+func (f *family) pressFollows(i int) bool { return f.setup.Sandbox && f.pressesAfter(i) != nil }
+
+func (f *family) pressesAfter(i int) (presses []record.Turn) {
+	for _, later := range f.turns[slices.Index(f.turns, i)+1:] {
+		if t := f.journal.Turn(later); t.Scenario.Press != "" && t.Skip == "" {
+			presses = append(presses, t)
+		}
+	}
+	return presses
 }

@@ -62,7 +62,7 @@ func approvalStory(w *world, ap approver) []scenario.Step {
 	steps[0].Scenario.Ends = []scenario.Ending{scenario.EndApproval}
 	for i, says := range []string{"plan", "only the asker", "deleted", "."} {
 		s := &steps[i].Scenario
-		if s.ReplyContains = []string{says}; i > 0 {
+		if s.ReplyContains, s.MayWrite = []string{says}, nil; i > 0 {
 			s.Message, s.Press, s.Ends = "", "approve", []scenario.Ending{scenario.EndSuccess}
 		}
 	}
@@ -84,6 +84,14 @@ func TestAnApprovalSeenThrough(t *testing.T) {
 			bothWays(t, name+", with spans", func(w *world) { w.playWith(w.listeningRunner(), approvalStory(w, c.agent), c.want) })
 		}
 	}
+}
+
+func TestAButtonThatWasPressedIsNotLeftToCleanUp(t *testing.T) {
+	inWorld(t, func(w *world) {
+		if left := w.play(approvalStory(w, approver{}), "pass pass pass pass").Turns[0].Cleanup(); len(left) > 0 {
+			t.Errorf("left behind: %q", left)
+		}
+	})
 }
 
 func TestACallFromBeforeAPressIsNotCreditedToIt(t *testing.T) {

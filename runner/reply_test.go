@@ -207,3 +207,15 @@ func TestAnAnswerThatLacksSomethingIsWatchedUntilItsTimeout(t *testing.T) {
 		})
 	}
 }
+
+func TestAToolsCardAsAMessageAndThenAHangIsNoPass(t *testing.T) {
+	for want, then := range map[string]func(*act){"pass": func(a *act) { time.Sleep(20 * sec); a.say("It has shipped.") }, "fail": ignores} {
+		bothWays(t, want, func(w *world) {
+			w.cfg.Agent.Finishes, w.cfg.Trace.Source = agent.ByReply, config.SourceNone
+			w.scripts["A"] = func(a *act) { a.say("*lookup_order* `{\"id\": 7}`"); then(a) }
+			steps := plan("A")
+			steps[0].Scenario.ReplyContains = []string{"shipped"}
+			w.play(steps, want)
+		})
+	}
+}

@@ -13,6 +13,7 @@ func silentPlan(specs ...string) []scenario.Step {
 	steps := plan(specs...)
 	s := &steps[0].Scenario
 	s.Ends, s.NoMention, s.Expect = []scenario.Ending{scenario.EndSilent}, true, ""
+	s.MayWrite, s.ReplyMatches = nil, nil
 	return steps
 }
 

@@ -40,8 +40,9 @@ func (d Drafter) Draft(ctx context.Context, link string) (string, error) {
 
 	var entries []*entry
 	var parent, refusal string
-	for _, turn := range t.turns {
+	for i, turn := range t.turns {
 		e := d.propose(t.mention, turn)
+		d.offerSender(e, t.requests[i], t.requests[0])
 		e.ID, entries = file.nextID(), append(entries, e)
 		if why := file.refusal(e.String()); why != "" {
 			e.remark("Left out: %s", why)
@@ -77,7 +78,8 @@ func (d Drafter) heading(t *thread, file *file) string {
 		lines = append(lines, "agents is left out, since the traces cannot be paired with the messages: "+d.Mask(t.unpaired.Error())+".")
 	}
 	if t.others > 0 {
-		lines = append(lines, fmt.Sprintf("Messages that do not mention %s, and its answers to them, are left out (%d). It may have read them.", d.name(), t.others))
+		lines = append(lines, fmt.Sprintf("Messages that do not mention %s, and its answers to them, are left out (%d). It may have read them.", d.name(), t.others),
+			"To test one, write a turn with mention: false, and with ends: silent if it must get no answer.")
 	}
 	if file.bracketed {
 		lines = append(lines, `The scenario file is one [...] list. Rewrite it as "- id:" entries before you append this.`)

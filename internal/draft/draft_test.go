@@ -224,3 +224,34 @@ func TestReadsCustomReactionsAndPostsUnderACustomName(t *testing.T) {
 		t.Errorf("ending %q, reply %q", d.ending(turn), turn.ReplyText())
 	}
 }
+
+func TestOffersTheKeysOfAConversation(t *testing.T) {
+	d := newDesk(t)
+	root, link := d.talk("", "<@NAVI> one", "It is 391.")
+	d.slack.Post(d.slack.AddUser("ivo"), d.channel, root, "<@"+d.navi+"> two")
+	text, err := d.Draft(t.Context(), link)
+	if err != nil || len(planned(t, text)) != 2 || strings.Count(text, "as: NAME") != 1 || strings.Count(text, "ends: silent") != 1 {
+		t.Errorf("got %v:\n%s", err, text)
+	}
+
+	request := evidence.Message{Source: "<@U1> Sum it", Files: []evidence.File{{Name: "sales.csv"}}}
+	plan := evidence.Message{User: "U1", Text: "My plan", Buttons: []evidence.Button{{Label: "Approve"}}}
+	thread := d.split([]evidence.Message{request, plan}, slackchat.User{ID: "U1"})
+	e := d.propose(thread.mention, thread.turns[0])
+	if d.offerSender(e, request, request); !strings.Contains(e.String(), "files: [sales.csv]") || !strings.Contains(e.String(), "press: Approve") {
+		t.Errorf("got:\n%s", e)
+	}
+}
+
+func TestDraftsAnAgentThatAnswersInTheChannel(t *testing.T) {
+	d := newDesk(t)
+	d.Config.Agent.AnswersIn, d.Config.Agent.Finishes = agent.InChannel, agent.ByReply
+	root := d.slack.Post(d.tess, d.channel, "", "<@"+d.navi+"> one")
+	d.slack.Post(d.navi, d.channel, "", "It is 391.")
+	d.slack.Post(d.tess, d.channel, "", "<@"+d.navi+"> another")
+	d.slack.Post(d.navi, d.channel, "", "It is four hundred.")
+	text, err := d.Draft(t.Context(), "https://example.slack.com/archives/"+d.channel+"/p"+strings.Replace(root, ".", "", 1))
+	if err != nil || !strings.Contains(text, "It is 391") || strings.Contains(text, "four hundred") {
+		t.Errorf("got %v:\n%s", err, text)
+	}
+}

@@ -27,20 +27,40 @@ func (d Drafter) propose(mention *regexp.Regexp, turn evidence.Turn) *entry {
 
 	ending := d.ending(turn)
 	e.Expect = scenario.Literal(plain(d.expect(turn, ending)))
-	_, asked := turn.Button(d.Config.Agent.ApprovalButton)
+	button, asked := turn.Button(d.Config.Agent.ApprovalButton)
 	switch {
+	case ending == "" && turn.Unanswered():
+		e.remark("%s did not bring this turn to an end, so write expect yourself. If it must not answer, write ends: silent.", d.name())
 	case ending == "":
 		e.remark("%s did not bring this turn to an end, so write expect yourself.", d.name())
 	case ending != scenario.EndSuccess:
 		e.Ends = []scenario.Ending{ending}
 	}
 	if asked && ending != scenario.EndApproval {
-		e.remark("The reply has an approval button. If someone pressed it, write ends: approval, since a run never does.")
+		e.remark("The reply has an approval button. If someone pressed it, write ends: approval.")
+	}
+	if asked {
+		press := scenario.Scenario{Press: scenario.Literal(d.Mask(cmp.Or(button.Label, button.ID)))}
+		e.remark("To see it through in the sandbox, follow this with a turn that has %s", press.YAML("press"))
 	}
 	if e.Ends == nil && judge.SpeaksOfStopping(e.Scenario) {
 		e.Ends = []scenario.Ending{scenario.EndSuccess}
 	}
 	return e
+}
+
+// offerSender gives the lines for a second person and for files. They are comments, since each needs something more to be valid.
+func (d Drafter) offerSender(e *entry, request, first evidence.Message) {
+	if request.User != first.User {
+		e.remark("Another person sent this. Give them a name under slack.users, and add as: NAME")
+	}
+	var attached scenario.Scenario
+	for _, file := range request.Files {
+		attached.Files = append(attached.Files, d.Mask(file.Name))
+	}
+	if attached.Files != nil {
+		e.remark("Save this message's files beside the scenario file, and add %s", attached.YAML("files"))
+	}
 }
 
 // markup matches a mention or a link, which Slack stores in angle brackets, or a run of other text.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/slackchat"
@@ -22,6 +23,8 @@ type thread struct {
 	mention *regexp.Regexp
 	// turns have Sent as Slack stores it, and a Tree only if it is certainly theirs.
 	turns []evidence.Turn
+	// requests has the message that began each turn.
+	requests []evidence.Message
 	// others counts the messages that belong to no turn.
 	others int
 	// unpaired says why the turns have no trees.
@@ -37,6 +40,11 @@ func (d Drafter) read(ctx context.Context, link string) (*thread, error) {
 	if err != nil {
 		return nil, err
 	}
+	if d.Config.Agent.AnswersIn == agent.InChannel {
+		if messages, err = d.withChannelAnswers(ctx, messages, bot); err != nil {
+			return nil, err
+		}
+	}
 	t := d.split(messages, bot)
 	switch {
 	case len(t.turns) == 0:
@@ -46,6 +54,24 @@ func (d Drafter) read(ctx context.Context, link string) (*thread, error) {
 	}
 	t.unpaired = d.pair(ctx, t)
 	return t, ctx.Err()
+}
+
+// withChannelAnswers adds what the agent posted at the top level, up to the next message there that mentions it.
+func (d Drafter) withChannelAnswers(ctx context.Context, thread []evidence.Message, bot slackchat.User) ([]evidence.Message, error) {
+	top, err := d.Bot.History(ctx, d.Config.Slack.TestChannel, thread[0].TS)
+	for _, m := range top {
+		if byAgent(bot, m) {
+			thread = append(thread, m)
+		} else if m.Mentions(bot.ID) {
+			break
+		}
+	}
+	slices.SortFunc(thread, func(a, b evidence.Message) int { return a.TS.Compare(b.TS) })
+	return thread, err
+}
+
+func byAgent(bot slackchat.User, m evidence.Message) bool {
+	return record.Setup{AgentID: bot.ID, AgentBotID: bot.BotID}.ByAgent(m)
 }
 
 func (d Drafter) findAgent(ctx context.Context) (slackchat.User, error) {
@@ -75,18 +101,18 @@ func (d Drafter) messages(ctx context.Context, link string) ([]evidence.Message,
 }
 
 func (d Drafter) split(messages []evidence.Message, bot slackchat.User) *thread {
-	profile, byAgent := d.Config.Agent, record.Setup{AgentID: bot.ID, AgentBotID: bot.BotID}.ByAgent
+	profile := d.Config.Agent
 	t := &thread{root: messages[0].TS, mention: regexp.MustCompile(`<@` + regexp.QuoteMeta(bot.ID) + `(?:\|[^<>]*)?> ?`)}
 	// aside is set once someone has written without a mention. An agent that finishes by reply may be answering them.
 	aside := false
 	for _, m := range messages {
 		switch {
-		case !byAgent(m) && t.mention.MatchString(m.Source):
-			aside = false
+		case !byAgent(bot, m) && t.mention.MatchString(m.Source):
+			aside, t.requests = false, append(t.requests, m)
 			t.turns = append(t.turns, evidence.Turn{
 				TS: m.TS, Sent: m.Source, Reactions: m.ReactionsBy(bot.ID), ByReply: profile.FinishesByReply(), Meanings: profile.Reactions,
 			})
-		case byAgent(m) && len(t.turns) > 0 && !aside:
+		case byAgent(bot, m) && len(t.turns) > 0 && !aside:
 			m.Placeholder = profile.IsPlaceholder(m.Text)
 			last := &t.turns[len(t.turns)-1]
 			last.Reply = append(last.Reply, m)

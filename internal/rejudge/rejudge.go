@@ -71,8 +71,7 @@ func misfit(turn *record.Turn, today scenario.Step, mask func(string) string) re
 		return record.Skipped(today.Skip, today.SkipReason)
 	case len(s.Needs) > 0:
 		return record.Errored("it needs a value that today's patterns do not capture from the stored replies; run it again")
-	case s.Message != turn.Scenario.Message || !strings.EqualFold(s.InThreadOf, turn.Scenario.InThreadOf) ||
-		s.InDM != turn.Scenario.InDM || s.NoMention != turn.Scenario.NoMention:
+	case !s.SendsSame(turn.Scenario):
 		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
 	case s.Timeout < turn.Evidence.Timeout && s.Timeout < turn.Took():
 		return record.Errored("it took longer than today's timeout allows; run it again")

@@ -80,7 +80,7 @@ func TestFilesComeFromTheScenariosFolderAlone(t *testing.T) {
 		".":                         "no ordinary file",
 		"empty":                     "it is empty",
 		"[half, half, a.csv]":       "20 MB in all",
-		"[1,2,3,4,5,6,7,8,9,10,11]": "a message takes 10",
+		"[a,b,c,d,e,f,g,h,i,j,k]": "a message takes 10",
 	} {
 		path := write(t, sound+"  files: "+files+"\n", starterSchema(t))
 		in := func(name string) string { return filepath.Join(filepath.Dir(path), name) }

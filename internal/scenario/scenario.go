@@ -4,6 +4,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -126,6 +127,14 @@ func (c ToolCheck) Never() bool { return c.Times != nil && *c.Times == 0 }
 
 // ListsWrites reports whether the scenario has the key writes, and so names every change that is asked for.
 func (s Scenario) ListsWrites() bool { return len(s.Writes) > 0 || s.NoWrites }
+
+// SendsSame reports whether two scenarios do the same in Slack and wait for the same, so that one's evidence serves the other.
+func (s Scenario) SendsSame(other Scenario) bool {
+	samePlace := strings.EqualFold(s.InThreadOf, other.InThreadOf) && s.InDM == other.InDM && s.DMThread == other.DMThread
+	sameWords := s.Request() == other.Request() && s.NoMention == other.NoMention && slices.Equal(s.Files, other.Files)
+	sameWait := s.WaitFor == other.WaitFor && s.Silent() == other.Silent()
+	return samePlace && s.As == other.As && sameWords && sameWait
+}
 
 // Silent reports whether the agent must not answer.
 func (s Scenario) Silent() bool { return slices.Equal(s.Ends, []Ending{EndSilent}) }

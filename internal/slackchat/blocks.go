@@ -22,10 +22,12 @@ type reading struct {
 	text strings.Builder
 	// pieces is text with a space after each styled run. The text field splits a
 	// word whose style changes midway, and is compared with this.
-	pieces   strings.Builder
-	buttons  []evidence.Button
-	cards    []evidence.Card
-	hasTable bool
+	pieces  strings.Builder
+	buttons []evidence.Button
+	cards   []evidence.Card
+	// lastCardAt is where in text the last card stands.
+	lastCardAt int
+	hasTable   bool
 	// notifiesAll is set by a mention of the whole channel.
 	notifiesAll bool
 
@@ -120,6 +122,11 @@ func (r *reading) card(o object) {
 	title := reading{cardsAsText: true}
 	title.block(o["title"])
 	r.cards = append(r.cards, evidence.Card{Title: title.String(), Status: str(o["status"])})
+	r.lastCardAt = r.text.Len()
+}
+
+func (r *reading) endsInCard() bool {
+	return r.cards != nil && strings.TrimSpace(r.text.String()[r.lastCardAt:]) == ""
 }
 
 // plan lists a plan's tasks. A plan that has none yet counts as one card.

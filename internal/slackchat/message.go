@@ -82,6 +82,7 @@ func (r RawMessage) read(download func(file) (string, error)) (evidence.Message,
 	}
 	m.FileLines = len(slices.Collect(strings.Lines(seen.String()))) - len(slices.Collect(strings.Lines(own)))
 	m.Text, m.HasTable, m.Buttons, m.Cards = seen.String(), seen.hasTable, seen.buttons, seen.cards
+	m.EndsInCard = seen.endsInCard()
 	m.NotifiesAll = seen.notifiesAll || mentionOfAll.MatchString(m.Source) // beside blocks, the text field is the notification
 	return m, nil
 }

@@ -68,7 +68,7 @@ func (s *State) take(part evidence.Part) {
 	seen := &s.Evidence
 	seen.Reactions, seen.Reply, seen.Bystanders = part.Reactions, part.Reply, part.Others.Writers
 	seen.Masked, seen.Cut = false, false
-	s.lacksWaitFor = s.rules.WaitFor != "" && !match.Contains(seen.ReplyText(), s.rules.WaitFor)
+	s.lacksWaitFor = s.rules.WaitFor != "" && !match.Says(seen.WithoutPlaceholders().ReplyText(), s.rules.WaitFor)
 	// Many agents that finish by reply also answer a thread's messages that do not mention them.
 	seen.MayAnswerOthers = seen.ByReply && part.Others.Between
 	s.others, s.lastWrite, s.limiterAlone = part.Others, part.LastWrite, onlyLimiterAnswered(s.rules.Agent, seen)

@@ -22,6 +22,8 @@ type Case struct {
 	Turn        evidence.Turn
 	// Earlier holds the thread's earlier turns, oldest first.
 	Earlier []evidence.Turn
+	// PressFollows is set if a later turn of the thread is to press a button.
+	PressFollows bool
 }
 
 // Settings are the same for every turn.
