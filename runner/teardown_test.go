@@ -167,3 +167,32 @@ func TestASlowTeardownEndsAtTheCutoff(t *testing.T) {
 		w.wantText(strings.Join(run.Turns[0].Cleanup(), ""), "was not run")
 	})
 }
+
+func TestATeardownThatBeginsAfterAStopEndsAtTheCutoff(t *testing.T) {
+	inWorld(t, func(w *world) {
+		o, steps := ticketFamily(w, "")
+		o.takes, w.scripts["A"], steps[0].Scenario.Teardown = 25*sec, hangs, []string{"jira", "empty"}
+		process, stop := context.WithTimeout(w.t.Context(), 5*sec)
+		defer stop()
+		cutoff, release := pace.Linger(process, 6*sec)
+		defer release()
+		ctx := command.WithCutoff(process, cutoff)
+		run, journal := w.begin(steps[:1])
+		_ = w.runner().Run(ctx, journal)
+		w.runner().TearDown(ctx, journal)
+
+		w.wantElapsed(11 * sec)
+		w.wantText(strings.Join(run.Turns[0].Cleanup(), ""), "was cut off")
+	})
+}
+
+func TestAPartOfALongerKeyIsNotTornDown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.cfg.Trace.Source = config.SourceNone
+		o, steps := ticketFamily(w, "DEVOPS-12")
+		steps[0].Scenario.ReplyMatches = []string{`(?P<ticket>OPS-\d+)`}
+		run := w.play(steps[:1], "fail")
+		o.wantRan()
+		w.wantText(strings.Join(run.Turns[0].Cleanup(), ""), "{ticket} was not captured")
+	})
+}

@@ -12,7 +12,7 @@ func WithCutoff(ctx, cutoff context.Context) context.Context {
 // Cleanup returns the context for a command that must not be stopped with ctx: its cutoff, or one that never ends.
 func Cleanup(ctx context.Context) context.Context {
 	if cutoff, ok := ctx.Value(cutoffKey{}).(context.Context); ok {
-		return cutoff
+		return WithCutoff(cutoff, cutoff) // so that a clean-up within a clean-up ends too
 	}
 	return context.WithoutCancel(ctx)
 }
