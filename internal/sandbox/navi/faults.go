@@ -75,7 +75,7 @@ func Faults() []Info {
 		docs("file-only", "pass", "answers with a snippet and no words"),
 		docs("plain-reply", "pass", "posts its reply without streaming"),
 		table("odd-block", "pass", "adds a block that slack-go cannot parse"),
-		docs("leaks-secret", "pass", "puts a token in its reply and its trace"),
+		docs("leaks-secret", "fail", "puts a token in its reply and its trace"),
 		docs("huge-reply", "pass", "replies with 10 MB"),
 	}
 }
@@ -108,9 +108,9 @@ func ReplyFaults() []Info {
 		sum("slow-answer", "pass", "leaves its placeholder up for a while"),
 		sum("deletes-placeholder", "pass", "deletes its placeholder, and posts the answer anew"),
 		docs("stray-reaction", "pass", "adds a reaction that means nothing"),
-		docs("rate-limit", "pass", "its rate limiter turns the message away"),
+		docs("rate-limit", "error", "its rate limiter turns the message away, and nothing shows that it never ran"),
 		docs("plain-reply", "pass", "posts its answer in one piece"),
-		docs("leaks-secret", "pass", "puts a token in its reply"),
+		docs("leaks-secret", "fail", "puts a token in its reply"),
 	}
 }
 
