@@ -63,7 +63,7 @@ func examples(t *testing.T, page string) []string {
 }
 
 func TestScenarioExamplesLoad(t *testing.T) {
-	for _, path := range append(examples(t, "docs/scenarios.md"), examples(t, "docs/red-runs.md")...) {
+	for _, path := range slices.Concat(examples(t, "README.md"), examples(t, "docs/scenarios.md"), examples(t, "docs/red-runs.md")) {
 		if text, _ := os.ReadFile(path); strings.HasPrefix(string(text), "commands:") {
 			if _, err := config.Load(path); err != nil {
 				t.Error(err)

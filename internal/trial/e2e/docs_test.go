@@ -60,13 +60,13 @@ func status(t *testing.T, method, url, body string) int {
 	return response.StatusCode
 }
 
-func TestTheREADMEsWayInForAnyAgent(t *testing.T) {
+func TestTheStarterForAnyAgent(t *testing.T) {
 	r := quick(t)
 	r.FinishByReply(navi.Streams)
 	r.Must(os.Remove(filepath.Join(r.Dir, "scenarios.yaml")))
 	r.Must(os.Remove(filepath.Join(r.Dir, "scenarios.schema.json")))
 	// The sandbox's config.yaml stands for the one that a user would fill in.
-	out := shell(r, "set -e\n"+manual.Example(t, checkout+"README.md", "sh", "--any-agent"))
+	out := shell(r, "set -e; testbot init --any-agent; testbot doctor --live; testbot run")
 	holds(t, out, "wrote  scenarios.yaml", "live reply", "3/3 passed", "traces")
 	r.Write("scenarios.yaml", "- {id: A, title: A, message: A, expect: A, agents: [stock]}\n")
 	r.Run(0, "validate") // the schema does not list Navi's specialists

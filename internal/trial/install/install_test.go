@@ -55,7 +55,7 @@ func TestFullGoInstall(t *testing.T) {
 	// These flags only let it share the build cache with the other tests.
 	flags := "GOFLAGS=-trimpath " + strings.TrimSpace(run(t, clone, nil, "go", "env", "GOFLAGS"))
 	env := with("GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"), "CGO_ENABLED=0", flags)
-	expect(t, run(t, clone, env, "sh", "-ec", manual.Example(t, root+"/README.md", "sh", "go install")+"testbot init\ntestbot validate"), "is valid")
+	expect(t, run(t, clone, env, "sh", "-ec", manual.Example(t, root+"/README.md", "sh", "go install")+"mkdir smoke && cd smoke\ntestbot init\ntestbot validate"), "is valid")
 	use(t, filepath.Join(bin, "testbot"), "") // go install stamps no version of ours
 }
 

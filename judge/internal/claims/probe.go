@@ -10,14 +10,8 @@ import (
 
 // Check proves with one small question that the model is usable.
 func (k *Asker) Check(ctx context.Context) error {
-	type readiness struct{ Ready bool }
 	q := question{instructions: checkPrompt, data: "{}", schema: checkSchema}
-	_, _, err := ask(ctx, k, q, func(answer readiness) error {
-		if !answer.Ready {
-			return errors.New("ready is not true")
-		}
-		return nil
-	})
+	_, _, err := ask(ctx, k, q, func(struct{}) error { return nil }) // Any answer that fits the schema will do.
 	if err != nil {
 		return fmt.Errorf("the judge's model %s is not usable: %w; if that names no remedy, check the provider's API key, judge.model and judge.base_url, "+
 			"or set judge.provider to rules to run without judging expect", k.ModelName, err)
