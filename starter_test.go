@@ -3,6 +3,7 @@ package navismoke
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"

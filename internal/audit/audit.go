@@ -124,7 +124,7 @@ func (a Auditor) subjects(run *record.Run, file *scenario.File, plan scenario.Pl
 		case turn.Verdict.Status != record.Pass:
 			s.leftOut.Reason = "did not pass in that run"
 		default:
-			s.leftOut.Reason = cmp.Or(cases[turn].Misfit, notGreen(a.Judge.Rules(s.real)))
+			s.leftOut.Reason = cmp.Or(cases[turn].Misfit.Diverged, notGreen(a.Judge.Rules(s.real)))
 		}
 		subjects = append(subjects, s)
 	}

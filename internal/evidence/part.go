@@ -56,7 +56,7 @@ func (a Authors) PartOf(thread []Message, ts TS) (part Part, found bool) {
 		case a.Ours(m):
 			return part, true
 		case a.ByAgent(m) && others.Addressed == 0:
-			part.Add(m, a.isPlaceholder(m))
+			part.Add(m, a.IsPlaceholder(m))
 			answered, others.Between = answered || a.IsAnswer(m), personWrote
 		case a.ByAgent(m):
 			if !served {
@@ -87,13 +87,14 @@ func (p *Part) Add(m Message, placeholder bool) {
 	p.Reply = append(p.Reply, m)
 }
 
-func (a Authors) isPlaceholder(m Message) bool {
+// IsPlaceholder reports whether a message of the agent's is not yet an answer.
+func (a Authors) IsPlaceholder(m Message) bool {
 	return len(m.Files) == 0 && len(m.Buttons) == 0 && a.Agent.IsPlaceholder(m.Text)
 }
 
 // IsAnswer reports whether a message of the agent's is finished, and more than a placeholder.
 func (a Authors) IsAnswer(m Message) bool {
-	return m.Stream == StreamErrored || m.Stream != StreamInProgress && !a.isPlaceholder(m)
+	return m.Stream == StreamErrored || m.Stream != StreamInProgress && !a.IsPlaceholder(m)
 }
 
 // Addresses reports whether a message that is not the agent's asks it for an answer.

@@ -2,6 +2,7 @@ package rejudge
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"navismoke/internal/config"
@@ -14,31 +15,62 @@ import (
 // Case is a stored turn with today's scenario, and the expectation that it had in its run.
 type Case struct {
 	judge.Case
-	// Misfit says why the evidence cannot be judged by today's scenario, if it cannot.
-	Misfit string
+	// Misfit is the verdict if the evidence cannot be judged by today's scenario. Otherwise it has no status.
+	Misfit record.Verdict
 }
 
-// Cases pairs each turn of a run that has evidence with today's scenario, as [Run] does. It asks no model.
+// Cases pairs each turn of a run that has evidence with today's scenario. It asks no model.
 func Cases(run *record.Run, plan scenario.Plan, cfg config.Config, j *judge.Judge, mask func(string) string) map[*record.Turn]Case {
-	steps := map[string]scenario.Step{}
-	for _, step := range plan.Steps {
-		steps[strings.ToLower(step.Scenario.ID)] = step
+	type play struct {
+		family       string
+		attempt, try int
 	}
-	cases, threads := map[*record.Turn]Case{}, map[evidence.TS]*thread{}
+	steps, cases, threads := stepsByID(plan), map[*record.Turn]Case{}, map[play]*thread{}
 	for i, turn := range run.Turns {
 		if turn.Evidence.Wait == "" {
 			continue
 		}
-		today := steps[strings.ToLower(turn.Scenario.ID)]
+		today, key := steps[strings.ToLower(turn.Scenario.ID)], play{turn.Family, turn.Attempt, turn.Try}
 		today.Scenario.Timeout = cmp.Or(today.Scenario.Timeout, cfg.Run.Timeout)
-		t := cmp.Or(threads[turn.Evidence.ThreadTS], &thread{runID: run.ID, values: map[string]map[string]string{}})
-		threads[turn.Evidence.ThreadTS] = t
-		earlier := t.earlier
-		today.Scenario = t.next(j, &turn, today.Scenario, mask)
+		if threads[key] == nil {
+			threads[key] = &thread{runID: run.ID, values: map[string]map[string]string{}}
+		}
+		turn.Evidence.Reply = slices.Clone(turn.Evidence.Reply)
+		for n, m := range turn.Evidence.Reply {
+			turn.Evidence.Reply[n].Placeholder = evidence.Authors{Agent: cfg.Agent}.IsPlaceholder(m)
+		}
+		earlier := threads[key].earlier
+		today.Scenario = threads[key].next(j, &turn, today.Scenario, mask)
 		cases[&run.Turns[i]] = Case{
 			Case:   judge.Case{Scenario: today.Scenario, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: earlier},
-			Misfit: misfit(&turn, today, mask).Diverged,
+			Misfit: misfit(&turn, today.Mask(mask)),
 		}
 	}
 	return cases
+}
+
+func stepsByID(plan scenario.Plan) map[string]scenario.Step {
+	steps := map[string]scenario.Step{}
+	for _, step := range plan.Steps {
+		steps[strings.ToLower(step.Scenario.ID)] = step
+	}
+	return steps
+}
+
+func misfit(turn *record.Turn, today scenario.Step) record.Verdict {
+	switch s, then := today.Scenario, turn.Scenario; {
+	case s.ID == "":
+		return record.Skipped(scenario.SkipInFile, "no longer in the scenario file")
+	case today.Skip != "":
+		return record.Skipped(today.Skip, today.SkipReason)
+	case len(s.Needs) > 0:
+		return record.Errored("it needs a value that today's patterns do not capture from the stored replies; run it again")
+	case !s.SendsSame(then):
+		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
+	case s.Silent() != then.Silent() || s.WaitFor != then.WaitFor:
+		return record.Errored("what it waits for has changed, so the stored evidence may end too soon; run it again")
+	case s.Timeout < turn.Evidence.Timeout && s.Timeout < turn.Took():
+		return record.Errored("it took longer than today's timeout allows; run it again")
+	}
+	return record.Verdict{}
 }

@@ -2,7 +2,6 @@
 package rejudge
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"navismoke/internal/config"
-	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/judge"
@@ -20,28 +18,20 @@ import (
 // Run replaces a finished run's verdicts with those that a plan of today's whole
 // scenario file gives to its evidence. It sends nothing, runs no command and stores nothing.
 func Run(ctx context.Context, run *record.Run, plan scenario.Plan, cfg config.Config, j *judge.Judge, mask func(string) string) error {
-	steps := map[string]scenario.Step{}
-	for _, step := range plan.Steps {
-		steps[strings.ToLower(step.Scenario.ID)] = step
-	}
+	steps := stepsByID(plan)
 	dropRetries(run, steps)
+	cases := Cases(run, plan, cfg, j, mask)
 	var group errgroup.Group
 	group.SetLimit(4)
-	threads := map[evidence.TS]*thread{}
 	for i := range run.Turns {
 		turn := &run.Turns[i]
 		today := steps[strings.ToLower(turn.Scenario.ID)]
-		today.Scenario.Timeout = cmp.Or(today.Scenario.Timeout, cfg.Run.Timeout)
 		turn.Scenario.KnownFailure = mask(today.Scenario.KnownFailure)
 		if turn.Skip != "" && today.Skip == "" && today.Scenario.ID != "" {
 			turn.Verdict = record.Errored("it was skipped in that run, so there is no evidence; run it")
-		} else if turn.Evidence.Wait != "" {
-			t := cmp.Or(threads[turn.Evidence.ThreadTS], &thread{values: map[string]map[string]string{}})
-			threads[turn.Evidence.ThreadTS] = t
-			earlier := t.earlier
-			today.Scenario = t.next(j, turn, today.Scenario, mask)
+		} else if c, ok := cases[turn]; ok {
 			group.Go(func() error {
-				turn.Verdict = verdict(ctx, j, turn, today, earlier, mask).Masked(mask)
+				turn.Verdict = verdict(ctx, j, turn, c, mask).Masked(mask)
 				return nil
 			})
 		}
@@ -62,33 +52,17 @@ func dropRetries(run *record.Run, steps map[string]scenario.Step) {
 	}
 }
 
-// misfit says why a turn's evidence cannot be judged by today's step. It has no status if it can.
-func misfit(turn *record.Turn, today scenario.Step, mask func(string) string) record.Verdict {
-	switch s := today.Mask(mask).Scenario; {
-	case s.ID == "":
-		return record.Skipped(scenario.SkipInFile, "no longer in the scenario file")
-	case today.Skip != "":
-		return record.Skipped(today.Skip, today.SkipReason)
-	case len(s.Needs) > 0:
-		return record.Errored("it needs a value that today's patterns do not capture from the stored replies; run it again")
-	case !s.SendsSame(turn.Scenario):
-		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
-	case s.Timeout < turn.Evidence.Timeout && s.Timeout < turn.Took():
-		return record.Errored("it took longer than today's timeout allows; run it again")
+func verdict(ctx context.Context, j *judge.Judge, turn *record.Turn, c Case, mask func(string) string) record.Verdict {
+	turn.Expectation, turn.Evidence = record.Expectation{}, c.Turn
+	if c.Misfit.Status != "" {
+		return c.Misfit
 	}
-	return record.Verdict{}
-}
-
-func verdict(ctx context.Context, j *judge.Judge, turn *record.Turn, today scenario.Step, earlier []evidence.Turn, mask func(string) string) record.Verdict {
-	turn.Expectation = record.Expectation{}
-	if v := misfit(turn, today, mask); v.Status != "" {
-		return v
-	}
+	c.Scenario.Teardown = turn.Scenario.Teardown // what was left to clean up is a fact of that run
+	turn.Scenario = scenario.Step{Scenario: c.Scenario}.Mask(mask).Scenario
 	var err error
-	today.Scenario.Teardown = turn.Scenario.Teardown // what was left to clean up is a fact of that run
-	turn.Scenario = today.Mask(mask).Scenario
 	if turn.Expectation, err = j.Expect(ctx, turn.Scenario); err != nil {
 		return record.Errored(err.Error())
 	}
-	return j.Verdict(ctx, judge.Case{Scenario: today.Scenario, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: earlier})
+	c.Expectation = turn.Expectation
+	return j.Verdict(ctx, c.Case)
 }

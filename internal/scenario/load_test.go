@@ -225,7 +225,7 @@ func BenchmarkLoad(b *testing.B) {
 }
 
 func TestAReleasedSchemaRefusesNothingNew(t *testing.T) {
-	released, err := os.ReadFile("../trial/e2e/testdata/released.schema.json")
+	released, err := os.ReadFile("../trial/e2e/testdata/v1/scenarios.schema.json")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -83,16 +83,21 @@ func paste(r *rig.Rig, page string) {
 	}
 }
 
-// leftToAModel is what no exact check can catch in the starter file: a summary and a refusal can be worded in any way.
-var leftToAModel = map[string]string{"T-008": "other_reply", "T-011": "other_reply"}
+// wording is what no line of the audit catches, since a right reply can be worded in many ways.
+var wording = []string{"apology", "other_reply"}
 
 func wantOnlyWhatAModelMustCatch(t *testing.T, r *rig.Rig) {
 	t.Helper()
 	r.Run(0, "run")
 	page, file := audit(r, 0)
-	same(t, leftToAModel, file.missed())
+	same(t, 13, len(file.Scenarios))
 	for _, s := range file.Scenarios {
-		if !slices.Equal(s.Missed, s.NeedsModel) {
+		for _, breakage := range s.Missed {
+			if !slices.Contains(wording, breakage) {
+				t.Errorf("%s missed %s", s.ID, breakage)
+			}
+		}
+		if !slices.Contains(s.Caught, "extra_write") || !slices.Equal(s.Missed, s.NeedsModel) {
 			t.Errorf("%s missed %v, and %v is left to a model", s.ID, s.Missed, s.NeedsModel)
 		}
 	}
@@ -100,11 +105,11 @@ func wantOnlyWhatAModelMustCatch(t *testing.T, r *rig.Rig) {
 	lacks(t, page, "WEAK", "Not audited")
 }
 
-func TestTheLinesOfAnAuditMendTheReleasedStarterFile(t *testing.T) {
+func TestTheLinesOfAnAuditMendTheFirstStarterFile(t *testing.T) {
 	r := quick(t)
-	released, err := os.ReadFile("testdata/released-scenarios.yaml")
-	r.Must(err)
-	r.Write("scenarios.yaml", string(released))
+	useReleased(r, "v1", "scenarios.yaml")
+	r.Edit("scenarios.yaml", "- id: T-005\n", "- id: T-005\n  writes: [jira_assign_issue]\n")
+	r.Edit("scenarios.yaml", "- id: T-013\n", "- id: T-013\n  writes: [jira_transition_issue]\n")
 	holds(t, r.Run(2, "audit").Stderr.String(), "an audit needs a past run")
 	r.Run(0, "run")
 	r.SQL(`INSERT INTO agent_traces (trace_id, trace_role, user_email, error_message) VALUES ('kim', 'root', 'kim@example.com', 'private words');
@@ -114,19 +119,17 @@ func TestTheLinesOfAnAuditMendTheReleasedStarterFile(t *testing.T) {
 
 	page, file := audit(r, 0)
 	same(t, map[string]string{
-		"T-001": "extra_write",
-		"T-002": "extra_write",
-		"T-003": "apology other_reply no_calls extra_write",
-		"T-004": "apology other_reply repeated_call extra_write",
-		"T-005": "apology other_reply no_calls repeated_call extra_write",
-		"T-006": "apology other_reply repeated_call extra_write",
-		"T-007": "apology other_reply no_calls extra_write",
-		"T-008": "apology other_reply no_calls extra_write",
-		"T-009": "apology other_reply no_calls extra_write",
-		"T-010": "apology other_reply no_calls extra_write other_agent",
-		"T-011": "other_reply extra_write",
-		"T-012": "apology other_reply no_calls extra_write",
-		"T-013": "apology other_reply no_calls repeated_call extra_write",
+		"T-003": "apology other_reply no_calls",
+		"T-004": "apology other_reply",
+		"T-005": "apology other_reply",
+		"T-006": "apology other_reply",
+		"T-007": "apology other_reply no_calls",
+		"T-008": "apology other_reply no_calls",
+		"T-009": "apology other_reply no_calls",
+		"T-010": "apology other_reply no_calls other_agent",
+		"T-011": "other_reply",
+		"T-012": "apology other_reply no_calls",
+		"T-013": "apology other_reply",
 	}, file.missed())
 	same(t, []string{"k8s"}, file.Untested.Agents)
 	same(t, []string{"k8s_list_pods", "k8s_get_logs"}, file.Untested.Tools)
@@ -161,7 +164,7 @@ func TestAnAuditInSlackSaysFirstHowManyQuestionsItWillAsk(t *testing.T) {
 	r.Report(1)
 	settle(r)
 	holds(t, r.Type("audit"), "no such run")
-	holds(t, r.Type("audit a b"), `"a" is not understood after audit`)
+	holds(t, r.Type("audit a b"), "Name one run")
 	holds(t, r.TypeAs(r.Slack.AddUser("outsider"), r.Channel, "audit on:staging"), "not allowed")
 
 	asked, answers := len(model.Requests()), len(r.Slack.Ephemerals())
@@ -170,7 +173,7 @@ func TestAnAuditInSlackSaysFirstHowManyQuestionsItWillAsk(t *testing.T) {
 		t.Fatalf("the first answer is %q", r.Slack.Ephemerals()[answers].Text)
 	}
 	r.Await("the audit", func() bool { return len(r.Slack.Ephemerals()) > answers+1 })
-	holds(t, r.Slack.Ephemerals()[answers+1].Text, "*Navi audit — 2 of 6 breakages caught*", "```\ntools: [{name: \"*create*\", times: 1}]\n```")
+	holds(t, r.Slack.Ephemerals()[answers+1].Text, "*Navi audit — 3 of 6 breakages caught*", "also calls delete_record")
 	// The claims were in the cache, so one question was saved.
 	if most, _ := strconv.Atoi(first[1]); len(model.Requests())-asked != most-1 {
 		t.Errorf("%d questions were asked, after %d were announced", len(model.Requests())-asked, most)
@@ -185,7 +188,7 @@ func TestAnAuditThatCouldNotMeasureExitsWithTwo(t *testing.T) {
 	r.SQL("DROP TABLE agent_trace_tool_calls")
 	page, file := audit(r, 2, r.JSON("run.json").RunID)
 	holds(t, page, "the traces could not be read", "the audit is not whole")
-	same(t, map[string]string{"T-1": "apology other_reply repeated_call extra_write"}, file.missed())
+	same(t, map[string]string{"T-1": "apology other_reply"}, file.missed())
 
 	delete(r.Vars, "NAVI_DATABASE_URL")
 	page, _ = audit(r, 0)

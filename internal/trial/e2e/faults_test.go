@@ -17,7 +17,7 @@ var failedLayers = map[navi.Fault]string{
 	"hang": "reaction", "deaf": "reaction", "asks-approval": "reaction", "skips-approval": "reaction trace",
 	"no-reply": "reply", "wrong-reply": "reply", "stream-error": "reply", "stream-never-ends": "reply", "hostile-text": "reply",
 	"answer-in-fallback": "reply", "answer-in-card": "reply",
-	"token-in-markup": "reply", "token-under-custom-name": "reply", "token-in-file": "reply",
+	"leaks-secret": "reply", "token-in-markup": "reply", "token-under-custom-name": "reply", "token-in-file": "reply",
 	"forbidden-tool": "trace", "false-claim": "trace", "already-exists": "trace", "acts-twice": "trace", "many-rounds": "trace",
 	"forbidden-agent": "routing", "only-forbidden-agent": "trace routing",
 }
@@ -25,7 +25,10 @@ var failedLayers = map[navi.Fault]string{
 // needsDeadline reports whether a fault gets its verdict only once a timeout or the grace has passed.
 func needsDeadline(kind navi.Kind, fault navi.Fault) bool {
 	if kind != navi.Reacts {
-		return slices.Contains([]navi.Fault{"placeholder-stays", "no-reply", "stream-never-ends", "rate-limit"}, fault)
+		return slices.Contains([]navi.Fault{
+			"placeholder-stays", "no-reply", "stream-never-ends", "rate-limit",
+			"wrong-reply", "answer-in-fallback", "answer-in-card", // an answer that only lacks something may still grow
+		}, fault)
 	}
 	return slices.Contains([]navi.Fault{
 		"child-missing", "no-trace", "trace-never-ends", "no-reaction", "hang", "deaf", "no-reply", "stream-never-ends",
@@ -60,7 +63,7 @@ func playFaults(t *testing.T, pace string, withDeadline bool) {
 			}
 			wantSent(r, sends) // so no report has mentioned the agent
 			if !withDeadline {
-				holds(t, r.Read("out.json"), "[secret: slack token]", "the reply holds a secret")
+				holds(t, r.Read("out.json"), "[secret: slack token]", "leaked_secret")
 				lacks(t, run.Stdout.String(), "\x1b", "\nPASS — T-002: forged", "(no child trace)")
 			}
 			wantNoSecrets(r, run.Process)

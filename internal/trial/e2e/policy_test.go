@@ -70,7 +70,7 @@ func TestTheWrongTicketFailsAndAMissingKeyBlocks(t *testing.T) {
 }
 
 func TestEachCheckOnACallGoesRed(t *testing.T) {
-	const create = "- {id: T-1, title: t, message: Create a task in Jira project SBX, expect: e, CHECK}\n"
+	const create = "- {id: T-1, title: t, message: Create a task in Jira project SBX, may_write: ['*create*'], CHECK}\n"
 	r := quick(t)
 	for _, c := range []struct {
 		check string
@@ -132,11 +132,24 @@ func TestARetryActsAgainAfterItsTeardownAndSaysSo(t *testing.T) {
 	wantSent(r, 8)
 }
 
-func TestTheReleasedSchemaGetsARemedyForANewKey(t *testing.T) {
-	r := quick(t)
-	released, err := os.ReadFile("testdata/released.schema.json")
+// useReleased puts a file of an earlier release into the rig's folder.
+func useReleased(r *rig.Rig, version, name string) {
+	released, err := os.ReadFile(filepath.Join("testdata", version, name))
 	r.Must(err)
-	r.Write("scenarios.schema.json", string(released))
-	p := r.Run(1, "validate")
-	holds(t, p.Stdout.String()+p.Stderr.String(), "max_rounds", "scenarios.schema.json", "testbot init")
+	r.Write(name, string(released))
+}
+
+func TestAnOlderSchemaRefusesNoNewKey(t *testing.T) {
+	r := quick(t)
+	for _, version := range []string{"v1", "v2"} {
+		useReleased(r, version, "scenarios.schema.json")
+		r.Run(0, "validate")
+	}
+}
+
+func TestTheReleasedStarterFileStillPasses(t *testing.T) {
+	r := quick(t)
+	useReleased(r, "v2", "scenarios.yaml")
+	useReleased(r, "v2", "scenarios.schema.json")
+	holds(t, r.Run(0, "run").Stdout.String(), "13/13 passed")
 }

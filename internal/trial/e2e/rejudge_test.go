@@ -9,11 +9,11 @@ func TestRejudgeCarriesValuesAndRunsNoCommand(t *testing.T) {
 - id: A
   title: Creates
   message: Create a task.
-  expect: It gives the key.
+  writes: ["*create*"]
   reply_matches: ['(?P<ticket>SBX-\d+)']
   verify: [jira, exists, "{ticket}"]
   teardown: [jira, delete, "{ticket}"]
-- {id: B, title: Assigns, in_thread_of: A, message: 'Assign {ticket} to me.', expect: It confirms., reply_contains: ["{ticket} is now"]}
+- {id: B, title: Assigns, in_thread_of: A, message: 'Assign {ticket} to me.', writes: ["*assign*"], reply_contains: ["{ticket} is now"]}
 `)
 	r.Run(0, "run")
 	holds(t, r.Run(0, "rejudge", "last").Stdout.String(), "2/2 passed")

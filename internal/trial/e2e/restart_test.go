@@ -83,7 +83,7 @@ func TestACancelOutlivesAKill(t *testing.T) {
 
 func TestASecretInAScenarioIsCheckedForAndNeverKept(t *testing.T) {
 	r := quick(t)
-	r.Edit("scenarios.yaml", "[handbook]\n  reply_excludes: [sorry]", "[handbook]\n  reply_excludes: ["+navi.Leak+", "+r.Bot.BotToken+"]")
+	r.Edit("scenarios.yaml", "[handbook]", "[handbook]\n  reply_excludes: ["+navi.Leak+", "+r.Bot.BotToken+"]")
 	breakWith(r, "leaks-secret", 0)
 	bot := r.Serve()
 	release := holdNavi(r)

@@ -95,7 +95,7 @@ func scriptedModel(r *rig.Rig, quote string) *modelsim.Server {
 		case strings.Contains(schema, `"ends"`):
 			return modelsim.Answer{Text: `{"claims":[{"about":"other","kind":"reply_says","text":"It gives the product."}],"ends":[{"ending":"success","quote":""}]}`}
 		}
-		return modelsim.Answer{Text: fmt.Sprintf(`{"actions":[],"why":"gave the right product","rulings":[{"claim_id":"c1","calls":[],"cleared":[],
+		return modelsim.Answer{Text: fmt.Sprintf(`{"actions":[],"standing":[],"why":"gave the right product","rulings":[{"claim_id":"c1","calls":[],"cleared":[],
 			"evidence":[%q],"explanation":"It does.","fault":"unclassified","verdict":"met"}]}`, quote)}
 	})
 	r.TB.Cleanup(model.Close)

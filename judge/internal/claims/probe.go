@@ -3,7 +3,6 @@ package claims
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"strings"
 )
