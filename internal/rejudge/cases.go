@@ -58,17 +58,15 @@ func stepsByID(plan scenario.Plan) map[string]scenario.Step {
 }
 
 func misfit(turn *record.Turn, today scenario.Step) record.Verdict {
-	switch s, then := today.Scenario, turn.Scenario; {
+	switch s := today.Scenario; {
 	case s.ID == "":
 		return record.Skipped(scenario.SkipInFile, "no longer in the scenario file")
 	case today.Skip != "":
 		return record.Skipped(today.Skip, today.SkipReason)
 	case len(s.Needs) > 0:
 		return record.Errored("it needs a value that today's patterns do not capture from the stored replies; run it again")
-	case !s.SendsSame(then):
+	case !s.SendsSame(turn.Scenario):
 		return record.Errored("its message or its thread has changed, so the stored evidence is for another request; run it again")
-	case s.Silent() != then.Silent() || s.WaitFor != then.WaitFor:
-		return record.Errored("what it waits for has changed, so the stored evidence may end too soon; run it again")
 	case s.Timeout < turn.Evidence.Timeout && s.Timeout < turn.Took():
 		return record.Errored("it took longer than today's timeout allows; run it again")
 	}

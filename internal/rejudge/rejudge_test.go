@@ -99,7 +99,7 @@ func TestRun(t *testing.T) {
 		"marked as known":         {[]try{wrongTicket}, "  reply_contains:", "  known_failure: BUG-1\n  reply_contains:", "pass pass fail", ""},
 		"skipped today":           {[]try{wrongTicket}, "  reply_contains:", "  skip: later\n  reply_contains:", "pass pass skip", "later"},
 		"sent by someone else":    {[]try{good}, "  reply_contains:", "  as: intern\n  reply_contains:", "error pass error", "another request"},
-		"waits for more":          {[]try{good}, "  reply_contains:", "  wait_for: later\n  reply_contains:", "error pass error", "may end too soon"},
+		"waits for more":          {[]try{good}, "  reply_contains:", "  wait_for: later\n  reply_contains:", "error pass error", "another request"},
 		"the run's id":            {[]try{{"SBX-7", 0, "SBX-7 is in r1."}}, `contains: ["{ticket}"]`, `contains: ["{run_id}"]`, "pass pass pass", ""},
 		"gone from the file":      {[]try{wrongTicket}, "id: B", "id: C", "pass pass skip", "no longer in the scenario file"},
 	} {

@@ -27,7 +27,7 @@ func needsDeadline(kind navi.Kind, fault navi.Fault) bool {
 	if kind != navi.Reacts {
 		return slices.Contains([]navi.Fault{
 			"placeholder-stays", "no-reply", "stream-never-ends", "rate-limit",
-			"wrong-reply", "answer-in-fallback", "answer-in-card", // an answer that only lacks something may still grow
+			"wrong-reply", // an answer that only lacks something may still grow
 		}, fault)
 	}
 	return slices.Contains([]navi.Fault{

@@ -140,7 +140,7 @@ func TestReleasedRunsKeepTheEnvironmentThatTheyRanIn(t *testing.T) {
 	// They ran in "sandbox", at the top level. That is a target now.
 	r.Edit("config.yaml", "environment: sandbox", "environment: dev")
 	r.Write("config.yaml", r.Read("config.yaml")+"targets: {sandbox: }\n")
-	holds(t, r.Run(0, "history").Stdout.String(), "No runs yet")
+	holds(t, r.Run(0, "history", "--target", "sandbox").Stdout.String(), "3 of 3")
 	holds(t, r.Run(0, "explain", "T-012", "--target", "sandbox").Stdout.String(), "jira_search")
 	holds(t, r.Run(2, "run", "--failed").Stderr.String(), "matches nothing")
 	holds(t, r.Run(0, "run", "--failed", "--target", "sandbox").Stdout.String(), "PASS — T-012", "passed on re-run")
