@@ -63,6 +63,7 @@ func Default() Profile {
 		ApprovalButton: "approve",
 		Finishes:       ByReaction,
 		Reactions:      Reactions{}.OrDefault(),
+		AnswersIn:      InThread,
 		Quiet:          5 * time.Second,
 		ErrorTexts:     []string{"something went wrong", "an error occurred"},
 	}
