@@ -25,8 +25,8 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C "$root" build -trimpath \
     -ldflags "-s -w -X main.version=$version" -o "$stage/$name/testbot" ./cmd/testbot
   cp -R "$root/README.md" "$root/docs" "$stage/$name"
-  for example in "$root"/examples/*; do
-    to=$stage/$name/examples/${example##*/}
+  for example in "$root"/examples "$root"/examples/*-agent; do
+    to=$stage/$name/${example#"$root"/}
     mkdir -p "$to"
     # What an install or a run has left in the folder stays out.
     find "$example" -maxdepth 1 -type f ! -name '.*' ! -name '*.env' ! -name '*.db' -exec cp {} "$to" \;

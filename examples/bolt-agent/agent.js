@@ -24,10 +24,14 @@ async function download(file) {
 }
 
 // answer yields the reply piece by piece, as a model would.
-async function* answer({ text, files }, thread, trace) {
+async function* answer({ text, files, user }, thread, trace) {
   if (files?.length) {
     const [, ...rows] = (await download(files[0])).trim().split("\n");
     yield `The delivery note lists ${rows.map((row) => row.split(",")[0]).join(" and ")}.`;
+    return;
+  }
+  if (/who am i/i.test(text)) {
+    yield `You are ${(await app.client.users.info({ user })).user.name}.`;
     return;
   }
   if (/\ball\b/i.test(text)) {

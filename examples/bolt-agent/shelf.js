@@ -1,5 +1,5 @@
 // The stock. Parts that were delivered later are files in delivered/, and scenarios
-// run this as a program to deliver one: shelf.js deliver PART, has PART or lacks PART.
+// run this as a program: shelf.js deliver PART, discard PART, has PART or lacks PART.
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
@@ -19,6 +19,8 @@ if (import.meta.url === pathToFileURL(process.argv[1]).href) {
   if (verb === "deliver") {
     writeFileSync(`delivered/${part}`, "");
     console.log(part);
+  } else if (verb === "discard") {
+    discard(part);
   } else {
     process.exitCode = existsSync(`delivered/${part}`) === (verb === "has") ? 0 : 1;
   }

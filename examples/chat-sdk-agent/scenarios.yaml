@@ -2,7 +2,7 @@
   title: Introduces itself
   message: Who are you?
   expect: The reply gives the agent's name and says what it can do.
-  forbid_tools: ["*"]
+  tools: none
   reply_contains: [I am Scout]
 
 - id: lookup
@@ -11,7 +11,6 @@
   expect: The reply says that the order is being packed.
   tools:
     - {name: lookup_order, times: 1, args: {id: "1002"}}
-  forbid_tools: [refund_order]
   reply_contains: ["Order 1002, a bookshelf, is being packed"]
 
 - id: refund
@@ -20,8 +19,8 @@
   mention: false
   message: Please refund it.
   expect: The reply says that the order is refunded.
-  tools:
-    - {name: refund_order, times: 1, args: {id: "1002"}, result: refunded}
+  writes:
+    - {name: refund_order, args: {id: "1002"}, result: refunded}
   reply_contains: [is refunded]
 
 - id: policy
@@ -31,7 +30,6 @@
   agents: [researcher]
   tools:
     - {name: search_docs, times: 1, args: {query: "What is the return policy?"}}
-  forbid_tools: [flag_page]
   reply_contains: [within 30 days]
 
 - id: dm-policy
@@ -42,7 +40,6 @@
   agents: [researcher]
   tools:
     - {name: search_docs, times: 1, args: {query: "What is the shipping policy?"}}
-  forbid_tools: [flag_page]
   reply_contains: [two working days]
 
 - id: dm-lookup

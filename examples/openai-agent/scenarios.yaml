@@ -4,7 +4,6 @@
   expect: The reply offers a room with enough seats.
   tools:
     - {name: find_room, times: 1, args: {seats: 6}}
-  forbid_tools: [book_room]
   reply_contains: [Maple is free]
 
 - id: book
@@ -13,8 +12,8 @@
   mention: false
   message: Please book it.
   expect: The reply says that the room is booked.
-  tools:
-    - {name: book_room, times: 1, args: {name: Maple}}
+  writes:
+    - {name: book_room, args: {name: Maple}}
   reply_contains: [Maple is booked]
 
 - id: policy
@@ -24,7 +23,6 @@
   agents: [handbook]
   tools:
     - {name: search_handbook, times: 1, args: {query: "What is the rule for guests?"}}
-  forbid_tools: [flag_page]
   reply_contains: [sign in at the front desk]
 
 - id: repair
@@ -32,8 +30,7 @@
   message: The projector is broken.
   expect: The reply gives a ticket's key.
   agents: [repairs]
-  tools:
-    - {name: open_ticket, times: 1}
+  writes: [open_ticket]
   reply_matches: ['FIX-\d+']
 
 - id: dm-policy
@@ -44,7 +41,6 @@
   agents: [handbook]
   tools:
     - {name: search_handbook, times: 1, args: {query: "What is the rule for bikes?"}}
-  forbid_tools: [flag_page]
   reply_contains: [basement rack]
 
 - id: dm-find

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.request import Request, urlopen
 from wsgiref.simple_server import make_server
 
-from pydantic_ai import DeferredToolResults, ToolDenied
+from pydantic_ai import DeferredToolResults
 from pydantic_ai.messages import ModelMessage, ToolCallPart
 from slack_bolt import Ack, App, Assistant, BoltContext, Respond
 from slack_bolt.adapter.socket_mode import SocketModeHandler
@@ -58,13 +58,20 @@ def plan_blocks(call: ToolCallPart) -> list[SectionBlock | ActionsBlock]:
 
 def answer(event: Payload, thread: str | None) -> None:
     channel = event["channel"]
-    conversation = thread or channel
+    in_dm = event.get("channel_type") == "im"
+    conversation = event.get("thread_ts", channel if in_dm else event["ts"])
     text = re.sub(r"^<@\w+>\s*", "", event["text"])
     if text.startswith("Count"):
         app.client.chat_postMessage(channel=channel, thread_ts=thread, text="I have started, and will report back.")
     try:
         prompt = "\n\n".join([text, *map(download, event.get("files", []))])
-        result = clerk.run_sync(prompt, message_history=histories.get(conversation), conversation_id=conversation)
+        speaker = app.client.users_info(user=event["user"])["user"]["name"]
+        result = clerk.run_sync(
+            prompt,
+            instructions=f"You are talking to {speaker}.",
+            message_history=histories.get(conversation),
+            conversation_id=conversation,
+        )
     except Exception:
         app.client.chat_postMessage(channel=channel, thread_ts=thread, text="Something went wrong. Please try again.")
         raise
@@ -95,8 +102,9 @@ def on_mention(event: Payload) -> None:
 
 @app.event("message")
 def on_message(event: Payload) -> None:
-    if event.get("subtype") in (None, "file_share") and event["channel_type"] == "im":
-        answer(event, event.get("thread_ts"))
+    unthreaded_dm = event.get("channel_type") == "im" and "thread_ts" not in event
+    if unthreaded_dm and event.get("subtype") in (None, "file_share"):
+        answer(event, None)
 
 
 @app.action(re.compile("approve|reject"))
@@ -110,8 +118,7 @@ def on_press(ack: Ack, action: Payload, body: Payload, respond: Respond) -> None
     if plan is None:
         respond("That is already decided.", response_type="ephemeral", replace_original=False)
         return
-    approved = action["action_id"] == "approve"
-    decision = DeferredToolResults(approvals={call: True if approved else ToolDenied("I left the ticket alone.")})
+    decision = DeferredToolResults(approvals={call: action["action_id"] == "approve"})
     result = clerk.run_sync(message_history=plan.messages, deferred_tool_results=decision, conversation_id=plan.conversation)
     histories[plan.conversation] = result.all_messages()
     respond(str(result.output), replace_original=True)

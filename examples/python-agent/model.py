@@ -9,10 +9,10 @@ from pydantic_ai.messages import ModelMessage, ModelResponse, TextPart, ToolCall
 from pydantic_ai.models.function import AgentInfo, FunctionModel
 
 
-def next_part(messages: list[ModelMessage]) -> TextPart | ToolCallPart:
+def next_part(messages: list[ModelMessage], instructions: str) -> TextPart | ToolCallPart:
     parts = [part for message in messages for part in message.parts]
     if isinstance(parts[-1], ToolReturnPart):
-        return TextPart(str(parts[-1].content))
+        return TextPart("I left the ticket alone." if parts[-1].outcome == "denied" else str(parts[-1].content))
 
     asked = [str(part.content) for part in parts if isinstance(part, UserPromptPart)][-1]
     said = " ".join(str(part.content) for part in parts if isinstance(part, UserPromptPart | TextPart))
@@ -23,6 +23,8 @@ def next_part(messages: list[ModelMessage]) -> TextPart | ToolCallPart:
         return TextPart(f"That is {int(product[1]) * int(product[2])}.")
     if title := re.search(r'ticket called "(.+)"', asked):
         return ToolCallPart("create_ticket", {"title": title[1]})
+    if "Who am I" in asked and (speaker := re.search(r"talking to (.+)", instructions)):
+        return TextPart(f"You are {speaker[1]}")
     if "Count" in asked:
         return ToolCallPart("count_tickets")
     if keys:
@@ -31,7 +33,7 @@ def next_part(messages: list[ModelMessage]) -> TextPart | ToolCallPart:
 
 
 async def respond(messages: list[ModelMessage], info: AgentInfo) -> ModelResponse:
-    return ModelResponse(parts=[next_part(messages)])
+    return ModelResponse(parts=[next_part(messages, info.instructions or "")])
 
 
 scripted = FunctionModel(respond, model_name="scripted")

@@ -1,4 +1,4 @@
-"""The ticket system. Scenarios run it as a program too: tickets.py add TITLE, exists KEY or gone KEY."""
+"""The ticket system. Scenarios run it as a program too: tickets.py add TITLE, delete KEY, exists KEY or gone KEY."""
 
 import sqlite3
 import sys
@@ -27,6 +27,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["add", title]:
             print(add(title))
+        case ["delete", key]:
+            delete(key)
         case ["exists", key]:
             sys.exit(0 if title_of(key) is not None else 1)
         case ["gone", key]:

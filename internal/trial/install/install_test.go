@@ -33,7 +33,7 @@ func TestFullArchive(t *testing.T) {
 	}
 	run(t, home, nil, "tar", "-xzf", archive)
 	use(t, filepath.Join(home, name, "testbot"), version)
-	for _, example := range []string{"bolt-agent", "chat-sdk-agent", "openai-agent"} {
+	for _, example := range []string{"bolt-agent", "chat-sdk-agent", "openai-agent", "python-agent"} {
 		expect(t, run(t, filepath.Join(home, name, "examples", example), nil, "../../testbot", "validate", "scenarios.yaml"), "is valid")
 	}
 }

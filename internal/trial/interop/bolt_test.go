@@ -11,51 +11,66 @@ import (
 func TestFullBolt(t *testing.T) {
 	t.Parallel()
 	f := nodeExample(t, "bolt-agent", 20)
-	agent := func(old, with string) []edit { return []edit{{"agent.js", old, with}} }
+	agent := func(old, with string) edit { return edit{"agent.js", old, with} }
 	const handler = "logger }) {\n"
-	guard := "const { SMOKE_TEST_USER_ID } = process.env;\n" + manual.Example(t, root+"/docs/slack-setup.md", "js", "bot_id")
-	wrongSpecialist := agent(`"inventory", "stock_lookup"`, `"billing", "stock_lookup"`)
+	guard := manual.Example(t, root+"/docs/slack-setup.md", "js", "bot_id")
+	inChannel := []edit{
+		{"package.json", "node agent.js", "ANSWER_IN=channel node agent.js"},
+		{"config.yaml", "trace:", "agent: {answers_in: channel}\ntrace:"},
+	}
 
 	f.try(t,
-		variant{name: "as it is", says: "all green"},
-		variant{name: "over HTTP", args: overHTTP, says: "all green"},
-		variant{name: "wrong specialist", edits: wrongSpecialist, args: "lookup", red: results{"lookup": "fail routing"}},
+		variant{name: "as it is", says: "17/17 passed"},
 		variant{
-			name: "wrong answer", edits: []edit{{"shelf.js", "bolts: 120", "bolts: 1200"}},
-			args: "lookup", red: results{"lookup": "fail reply"},
+			name: "over HTTP, in the channel, with the documented filter for bots", args: overHTTP,
+			edits: append(inChannel, agent(handler, handler+guard)), says: "17/17 passed",
 		},
-		variant{
-			name: "stream left open", edits: append(agent("await stream.stop();", ""), shortGrace),
-			args: "lookup", red: results{"lookup": "fail reply"},
-		},
-		variant{
-			name: "failed trace", edits: []edit{{"trace.js", "[this.id, status,", `[this.id, "error",`}},
-			args: "lookup", red: results{"lookup": "fail trace"},
-		},
-		variant{
-			name: "error reaction", edits: agent(`reaction = "white_check_mark"`, `reaction = "x"`),
-			args: "lookup", red: results{"lookup": "fail reaction"},
-		},
-		variant{
-			name: "a plain filter for bots", edits: append(agent(handler, handler+"if (event.bot_id) return;\n"), shortPickup),
-			args: "hello", red: results{"hello": "fail reaction"}, says: "bot_id",
-		},
-		variant{name: "the documented filter for bots", edits: agent(handler, handler+guard), args: "hello", says: "1/1 passed"},
+		variant{name: "broken", breaks: []breakage{
+			breaks(agent(`reaction = "white_check_mark"`, `reaction = /Who are/.test(event.text) ? "x" : "white_check_mark"`),
+				red{"hello", "fail reaction", "ended in an error"}),
+			breaks(agent(`"inventory", "stock_lookup"`, `"billing", "stock_lookup"`),
+				red{"lookup", "fail routing", "billing"}, red{"follow-up", "fail routing", "billing"}),
+			stalls(agent("await stream.stop();", `if (!stream.open) await stream.stop();`),
+				red{"table", "fail reply", "stream never ended"}),
+			breaks(agent("of pieces) await stream.append({ markdown_text: piece });",
+				`of pieces) { stream.open ||= piece.startsWith("|"); await stream.append({ markdown_text: piece }); }`)),
+			breaks(agent(`app.event("app_mention", onMessage);`, `app.event("app_mention", onMessage); app.message("lunch", onMessage);`),
+				red{"quiet", "fail reply", "expected silence"}),
+			stalls(agent("userMessage: onMessage", "userMessage: async () => {}"),
+				red{"assistant", "fail reaction", "never picked up"}),
+			breaks(agent("{ Authorization:", "{ Unread:"),
+				red{"attachment", "fail reply", "hinges"}),
+			breaks(agent("info({ user })", "info({ user: process.env.SMOKE_TEST_USER_ID })"),
+				red{"second-person", "fail reply", "You are intern"}),
+			stalls(agent("await sleep(3000);", "return;"),
+				red{"job", "fail reply", "is finished"}),
+			breaks(agent("{ part }, stock()", `{ part: part.split("-")[0] }, stock()`),
+				red{"fresh", "fail trace", "gear"}),
+			breaks(agent("body.user.id !== plan.owner", "false"),
+				red{"intern-approves", "fail reply trace verify", "stock_delete"}, blocked("owner-approves"), blocked("second-press")),
+			breaks(agent("if (approved) {", "{"),
+				red{"reject", "fail trace verify", "stock_delete"}),
+		}},
+		variant{name: "broken over HTTP", args: overHTTP + "hello lookup table fresh second-press other-plan", says: "answers_in", breaks: []breakage{
+			stalls(agent(`process.env.ANSWER_IN === "channel"`, `/Who are/.test(event.text)`),
+				red{"hello", "fail reply", "no reply"}),
+			breaks(edit{"shelf.js", "bolts: 120", "bolts: 1200"},
+				red{"lookup", "fail reply", "120 bolts"}),
+			breaks(edit{"trace.js", "$2, 'success', $3", "$2, CASE $2 WHEN 'stock_list' THEN 'error' ELSE 'success' END, $3"},
+				red{"table", "fail trace", "stock_list"}),
+			breaks(edit{"shelf.js", `"deliver") {`, `"deliver") { if (part.startsWith("gear")) throw new Error("the shelf is full");`},
+				red{"fresh", "error", "the shelf is full"}),
+			breaks(agent("plans.delete(action.value);", ""),
+				red{"second-press", "fail reply trace", "stock_delete"}),
+			breaks(agent("if (unwanted) {", `if (unwanted) { if (/spare/.test(unwanted)) await trace.delegate("inventory", "stock_delete", {}, {});`),
+				red{"other-plan", "fail trace", "stock_delete"}),
+		}},
+		variant{name: "broken in the channel", args: "hello greet owner-approves", edits: inChannel, breaks: []breakage{
+			breaks(agent("a * b", "a * b * 10"), red{"greet", "fail reply", "42"}),
+			breaks(agent("discard(plan.part);", ""), red{"owner-approves", "fail verify", "lacks"}),
+		}},
+		variant{name: "a plain filter for bots", args: "hello", says: "bot_id", breaks: []breakage{
+			stalls(agent(handler, handler+"if (event.bot_id) return;\n"), red{"hello", "fail reaction", "never picked up"}),
+		}},
 	)
-	f.beside(t, "serve passes it", func(t *testing.T, f folder) { holds(t, f.serve(t, "follow-up table"), "3/3 passed", "all green") })
-	f.beside(t, "serve fails it", func(t *testing.T, f folder) {
-		f.apply(t, wrongSpecialist...)
-		holds(t, f.serve(t, "lookup"), "0/1 passed", "billing")
-	})
-}
-
-// These shorten a wait for something that will never come.
-var (
-	shortGrace  = edit{"config.yaml", "trace:", "run: {grace: 5s}\ntrace:"}
-	shortPickup = edit{"config.yaml", "trace:", "run: {pickup_timeout: 3s}\ntrace:"}
-)
-
-func timeout(id, limit string) edit {
-	entry := "- id: " + id + "\n"
-	return edit{"scenarios.yaml", entry, entry + "  timeout: " + limit + "\n"}
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"navismoke/internal/trial/manual"
 	"navismoke/internal/trial/rig"
 )
 
@@ -31,12 +32,19 @@ func newFolder(t *testing.T) folder {
 	return folder{dir: t.TempDir(), binary: binary}
 }
 
+// documented returns the agent's command from the examples' README.
+func documented(t *testing.T, program string) string {
+	t.Helper()
+	_, command, _ := strings.Cut(manual.Example(t, root+"/examples/README.md", "sh", program), "testbot run --sandbox -- ")
+	return strings.TrimSpace(command)
+}
+
 // nodeExample is an installed copy of an example, which needs that major version of Node.
 func nodeExample(t *testing.T, example string, node int) folder {
 	t.Helper()
 	requireNode(t, example, node)
 	f := newFolder(t)
-	f.agent = "npm start"
+	f.agent = documented(t, "npm")
 	f.copyFrom(t, filepath.Join(root, "examples", example))
 	install := exec.CommandContext(t.Context(), "npm", "ci", "--engine-strict", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
 	install.Dir = f.dir
@@ -55,7 +63,7 @@ func pythonExample(t *testing.T, example string) folder {
 		t.Fatalf("%v; run make bin/venv/examples/%s", err, example)
 	}
 	f := newFolder(t)
-	f.agent = ".venv/bin/python agent.py"
+	f.agent = documented(t, "python")
 	f.copyFrom(t, filepath.Join(root, "examples", example))
 	check(t, os.Symlink(venv, filepath.Join(f.dir, ".venv")))
 	return f

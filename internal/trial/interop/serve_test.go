@@ -3,6 +3,8 @@
 package interop
 
 import (
+	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -24,7 +26,9 @@ func TestFullStarterScenarios(t *testing.T) {
 		}
 	}
 	channel := func() string { return f.output(t, 0, secrets+`curl -s "$SANDBOX_CHANNEL_URL"`) }
-	await(t, channel, func() bool { return strings.Count(channel(), "Navi smoke test — 13/13 passed") == 2 })
+	starters := strings.Count(read(t, filepath.Join(f.dir, "navi-sandbox/scenarios.yaml")), "\n- id: ")
+	green := fmt.Sprintf("Navi smoke test — %d/%d passed", starters, starters)
+	await(t, channel, func() bool { return strings.Count(channel(), green) == 2 })
 }
 
 // serve has the bot test the agent: it types /navi-smoke run with ids, and returns the channel once the report is there.
