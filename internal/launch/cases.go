@@ -95,7 +95,8 @@ func digestCommand(word string) string {
 func digest(word string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(word))) }
 
 func (c *check) commandPrompt(command string) string {
-	return fmt.Sprintf("Run this shell command exactly once with your %s tool, wait for it to end, and reply once with its output:\n%s", c.ExecTool, command)
+	return fmt.Sprintf("Run this shell command exactly once with your %s tool, wait for it to end, and reply once with its output:\n%s",
+		c.ExecTool, command)
 }
 
 // ranOnce checks that a command prompt had one execution and one reply, which holds the answer.

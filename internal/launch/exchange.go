@@ -47,7 +47,10 @@ func (c *check) send(ctx context.Context, destination, body string) (*exchange, 
 	if err := ticket.Wait(ctx); err != nil {
 		return nil, err
 	}
-	e := &exchange{check: c, destination: destination, prompt: body, sentAt: time.Now(), replies: map[string]string{}, said: map[string]bool{}}
+	e := &exchange{
+		check: c, destination: destination, prompt: body, sentAt: time.Now(),
+		replies: map[string]string{}, said: map[string]bool{},
+	}
 	var err error
 	e.reference, err = c.driver().send(ctx, destination, body)
 	e.deadline = time.Now().Add(c.Timeout.duration())

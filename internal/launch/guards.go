@@ -57,13 +57,14 @@ func (m Matrix) problems() problems {
 	var p problems
 	p.unless(m.Isolated, `"isolated" is not true; set it once you have checked that the deployment is disposable`)
 	p.unless(filled(m.Operator...), `"operator" is not set; give its command as a list`)
-	p.unless(filled(m.RestartCommand...), `"restart_command" is not set; give a command, as a list, that restarts only the disposable deployment`)
+	p.unless(filled(m.RestartCommand...),
+		`"restart_command" is not set; give a command, as a list, that restarts only the disposable deployment`)
 	p.unless(filled(m.ExecTool) && !strings.Contains(m.ExecTool, "*"), `"exec_tool" must name the one tool that runs commands`)
 	p.unless(filled(m.BrowserTools) && !match.Tool(m.BrowserTools, m.ExecTool),
 		`"browser_tools" must be a glob that matches the browser's tools, and not "exec_tool"`)
 	address, err := url.Parse(m.FixtureURL)
-	p.unless(err == nil && filled(m.FixtureURL) && (address.Scheme == "http" || address.Scheme == "https") && address.Host != "",
-		`"browser_fixture_url" must be the http or https address at which you serve the fixture page`)
+	isWeb := err == nil && (address.Scheme == "http" || address.Scheme == "https") && address.Host != ""
+	p.unless(isWeb && filled(m.FixtureURL), `"browser_fixture_url" must be the http or https address at which you serve the fixture page`)
 	const day = 24 * 60 * 60
 	for _, t := range []struct {
 		key   string
@@ -79,10 +80,12 @@ func (m Matrix) problems() problems {
 		profile.check(&p, fmt.Sprintf("profile %d (%s)", i+1, profile.Name), taken)
 	}
 	for _, name := range m.RequiredConnectors {
-		p.unless(taken[[2]string{"connector", strings.ToLower(name)}], `no profile has the required connector %q; add one, or change "required_connectors"`, name)
+		p.unless(taken[[2]string{"connector", strings.ToLower(name)}],
+			`no profile has the required connector %q; add one, or change "required_connectors"`, name)
 	}
 	for _, name := range m.RequiredBackends {
-		p.unless(taken[[2]string{"backend", strings.ToLower(name)}], `no profile has the required backend %q; add one, or change "required_backends"`, name)
+		p.unless(taken[[2]string{"backend", strings.ToLower(name)}],
+			`no profile has the required backend %q; add one, or change "required_backends"`, name)
 	}
 	return p
 }
@@ -99,10 +102,12 @@ func (profile Profile) check(p *problems, where string, taken map[[2]string]bool
 	} {
 		id := [2]string{field.key, strings.ToLower(strings.TrimSpace(field.value))}
 		p.unless(filled(field.value), `%s: %q is not set; fill it in`, where, field.key)
-		p.unless(!field.distinct || !filled(field.value) || !taken[id], `%s: another profile has the same %q; each needs its own`, where, field.key)
+		repeated := field.distinct && filled(field.value) && taken[id]
+		p.unless(!repeated, `%s: another profile has the same %q; each needs its own`, where, field.key)
 		taken[id] = true
 	}
-	p.unless(strings.HasPrefix(profile.Agent, agentPrefix), `%s: "agent" must start with %s; make an agent for these checks alone`, where, agentPrefix)
+	p.unless(strings.HasPrefix(profile.Agent, agentPrefix), `%s: "agent" must start with %s; make an agent for these checks alone`,
+		where, agentPrefix)
 	p.unless(filled(profile.Driver...), `%s: "driver" is not set; give its command as a list`, where)
 	p.unless(!profile.hasSharedRoom() || filled(profile.Shared) && profile.Shared != profile.Direct,
 		`%s: "shared" must be a room other than "direct"; if the medium has none, set "supports_shared" to false`, where)
@@ -127,15 +132,19 @@ func (s *session) verify(ctx context.Context) error {
 	}
 	p.unless(s.program(s.RestartCommand).Find() == nil, "the restart command's program %q was not found", s.RestartCommand[0])
 	for _, profile := range s.Profiles {
-		p.unless(s.program(profile.Driver).Find() == nil, "profile %s: the driver's program %q was not found", profile.Name, profile.Driver[0])
+		p.unless(s.program(profile.Driver).Find() == nil, "profile %s: the driver's program %q was not found",
+			profile.Name, profile.Driver[0])
 		d, err := s.operator().describe(ctx, profile.Agent)
 		if err != nil {
-			p.unless(false, "profile %s: the operator did not describe %s (%v); try it by hand, with MESH_LAUNCH_API_TOKEN set", profile.Name, profile.Agent, err)
+			p.unless(false, "profile %s: the operator did not describe %s (%v); try it by hand, with MESH_LAUNCH_API_TOKEN set",
+				profile.Name, profile.Agent, err)
 			continue
 		}
 		p.unless(*d.Enabled, "profile %s: %s is disabled; enable it", profile.Name, profile.Agent)
-		p.unless(strings.EqualFold(d.Backend, profile.Backend), "profile %s: %s is not on the backend %q; pin it there", profile.Name, profile.Agent, profile.Backend)
-		p.unless(strings.EqualFold(d.ConnectorID, profile.ConnectorID), `profile %s: %s has another connector id; correct "connector_id"`, profile.Name, profile.Agent)
+		p.unless(strings.EqualFold(d.Backend, profile.Backend), "profile %s: %s is not on the backend %q; pin it there",
+			profile.Name, profile.Agent, profile.Backend)
+		p.unless(strings.EqualFold(d.ConnectorID, profile.ConnectorID),
+			`profile %s: %s has another connector id; correct "connector_id"`, profile.Name, profile.Agent)
 		s.metered[profile.Agent] = d.UsageConfigured
 	}
 	if len(p) > 0 {

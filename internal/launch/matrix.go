@@ -124,7 +124,8 @@ func decode(text []byte, m *Matrix) error {
 	}
 	if err != nil {
 		if key, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
-			return fmt.Errorf("%d: unknown key %s; docs/launch-checks.md lists the keys", lineAt(int64(bytes.Index(text, []byte(key)))), key)
+			return fmt.Errorf("%d: unknown key %s; docs/launch-checks.md lists the keys",
+				lineAt(int64(bytes.Index(text, []byte(key)))), key)
 		}
 		return fmt.Errorf("%d: the JSON ends too soon; the file must hold one whole object", lineAt(int64(len(text))))
 	}

@@ -154,8 +154,9 @@ func (o operator) setEnabled(ctx context.Context, agent string, enabled bool) er
 
 func (o operator) runs(ctx context.Context, agent, reference string) ([]agentRun, error) {
 	known := func(status string) bool { return status == running || status == succeeded || status == failed }
+	unknownStatus := func(t toolCall) bool { return !known(t.Status) }
 	malformed := func(r agentRun) bool {
-		return !storable(r.ID, o.masker) || !known(r.Status) || slices.ContainsFunc(r.Tools, func(t toolCall) bool { return !known(t.Status) })
+		return !storable(r.ID, o.masker) || !known(r.Status) || slices.ContainsFunc(r.Tools, unknownStatus)
 	}
 	answer, err := o.ask(ctx, operatorRequest{Action: "runs", Agent: agent, Reference: reference}, func(a operatorAnswer) bool {
 		return a.Runs != nil && !slices.ContainsFunc(a.Runs, malformed)

@@ -57,7 +57,8 @@ func (c *check) restart(ctx context.Context) error {
 // platform's. The count also comes as a digest, as "1" is easy to guess.
 func (c *check) countAppends(ctx context.Context, file string) error {
 	marker := newMarker()
-	e, err := c.ask(ctx, c.profile.Direct, c.commandPrompt(fmt.Sprintf("n=$(grep -c ran %s); echo $n; %s", file, digestCommand(marker+"-$n"))))
+	countRuns := fmt.Sprintf("n=$(grep -c ran %s); echo $n; %s", file, digestCommand(marker+"-$n"))
+	e, err := c.ask(ctx, c.profile.Direct, c.commandPrompt(countRuns))
 	if err != nil {
 		return err
 	}

@@ -129,7 +129,8 @@ func (s *session) recover(ctx context.Context) (err error) {
 			return fmt.Errorf("%s lists an agent that is not a launch-check agent; name another file", s.ReportPath)
 		}
 		if err := s.restore(ctx, agent); err != nil {
-			return fmt.Errorf("an earlier run left %s disabled, and it could not be enabled (%w); enable it by hand and delete %s", agent, err, s.ReportPath)
+			return fmt.Errorf("an earlier run left %s disabled, and it could not be enabled (%w); enable it by hand and delete %s",
+				agent, err, s.ReportPath)
 		}
 	}
 	return nil

@@ -117,7 +117,10 @@ func (r *Run) Past(result Result) Past {
 			}
 		}
 	}
-	return Past{r.ID, r.Request.Label, result.Verdict.Status, attempts, result.Took(), tree.Root().Rounds, tree.Agents(), slices.Compact(tools), result.Verdict.Cause}
+	return Past{
+		RunID: r.ID, Label: r.Request.Label, Status: result.Verdict.Status, Cause: result.Verdict.Cause,
+		Attempts: attempts, Took: result.Took(), Rounds: tree.Root().Rounds, Agents: tree.Agents(), Tools: slices.Compact(tools),
+	}
 }
 
 // Change is how a result stands against earlier runs.

@@ -156,8 +156,8 @@ func (v Verdict) Layers() []Layer {
 
 // Masked returns the verdict with mask applied to every text that may quote Navi or an error.
 func (v Verdict) Masked(mask func(string) string) Verdict {
-	v.Failures, v.Rulings, v.Findings, v.Cleanup = slices.Clone(v.Failures), slices.Clone(v.Rulings), slices.Clone(v.Findings), slices.Clone(v.Cleanup)
-	v.Unchecked, v.Lines = slices.Clone(v.Unchecked), slices.Clone(v.Lines)
+	v.Failures, v.Rulings, v.Lines = slices.Clone(v.Failures), slices.Clone(v.Rulings), slices.Clone(v.Lines)
+	v.Findings, v.Cleanup, v.Unchecked = slices.Clone(v.Findings), slices.Clone(v.Cleanup), slices.Clone(v.Unchecked)
 	texts := []*string{&v.Diverged, &v.Why, &v.Cause, &v.ToolError, &v.Paste, &v.Triage.Reason}
 	for i := range v.Failures {
 		texts = append(texts, &v.Failures[i].Text)

@@ -93,9 +93,7 @@ func HTML(run *record.Run) []byte {
 	order := []string{"fail", "error", "pending", "known", "skip", "pass"}
 	slices.SortStableFunc(p.Cards, func(a, b card) int { return slices.Index(order, a.Status) - slices.Index(order, b.Status) })
 	findings, cleanup, notes := closingRemarks(run)
-	if run.ReportError != "" {
-		notes.items = append(slices.Clip(notes.items), unposted(run))
-	}
+	notes.items = notesOfFile(run)
 	for _, list := range []remarks{retried(run), changes(run), uncheckedClaims(run), findings, cleanup, notes} {
 		if len(list.items) > 0 {
 			p.Lists = append(p.Lists, pageList{list.title, list.items})

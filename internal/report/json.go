@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"navismoke/internal/agent"
@@ -100,7 +99,7 @@ func JSON(run *record.Run) []byte {
 		Status:     string(run.Status()), ExitCode: run.Status().ExitCode(),
 		Judge: run.Setup.Judge, Verdict: verdict(run), Partial: run.Partial(), RerunOf: run.Request.RerunOf,
 		Stopped: run.Stopped, ReportError: run.ReportError, Tokens: tokens(run), Summary: run.Summary(),
-		Results: []jsonResult{}, Notes: list(run.Notes),
+		Results: []jsonResult{}, Notes: list(notesOfFile(run)),
 		Target: run.Request.Target, SkipTags: run.Request.SkipTags,
 		Untraced: run.Setup.Untraced, Unchecked: len(uncheckedClaims(run).items),
 	}
@@ -109,9 +108,6 @@ func JSON(run *record.Run) []byte {
 	}
 	if run.Phase == record.Queued || run.Phase == record.Running {
 		doc.Status, doc.Verdict = string(run.Phase), ""
-	}
-	if run.ReportError != "" {
-		doc.Notes = append(slices.Clip(doc.Notes), unposted(run))
 	}
 	for _, s := range scenarioReports(run) {
 		doc.Results = append(doc.Results, result(run, s))

@@ -41,9 +41,7 @@ type markdownItem struct {
 func Markdown(run *record.Run) []byte {
 	all := scenarioReports(run)
 	findings, cleanup, notes := closingRemarks(run)
-	if run.ReportError != "" {
-		notes.items = append(slices.Clip(notes.items), unposted(run))
-	}
+	notes.items = notesOfFile(run)
 	urgent := []*markdownSection{
 		markdownProblems("Failed", shownAs(all, record.Fail)), markdownProblems("Could not test", shownAs(all, record.Error)),
 		markdownPaste(all), markdownList(cleanup), markdownList(notes), markdownList(changes(run)), markdownList(retried(run)),

@@ -97,6 +97,14 @@ func closingRemarks(run *record.Run) (findings, cleanup, notes remarks) {
 	return findings, cleanup, remarks{"Notes", run.Notes}
 }
 
+// notesOfFile adds to the run's notes what Slack cannot say of itself.
+func notesOfFile(run *record.Run) []string {
+	if run.ReportError == "" {
+		return run.Notes
+	}
+	return append(slices.Clip(run.Notes), unposted(run))
+}
+
 // uncheckedClaims lists the claims about actions that nothing could check, for want of traces.
 func uncheckedClaims(run *record.Run) remarks {
 	list := remarks{title: "Not checked"}

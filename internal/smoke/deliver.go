@@ -20,7 +20,8 @@ const RerunReaction = "repeat"
 func (x *execution) deliver(ctx context.Context, resumed bool, willResume func() bool) {
 	if err := x.preventResume(); err != nil {
 		// A restart would play the run on and report it, so this report would be one of two.
-		x.journal.Record(record.Event{Kind: record.RunReported, Text: "held back, because the state folder cannot record that the run is over: " + err.Error()})
+		why := "held back, because the state folder cannot record that the run is over: " + err.Error()
+		x.journal.Record(record.Event{Kind: record.RunReported, Text: why})
 		return
 	}
 	// Slack's limiter may hold a report back for as long as it may a turn.

@@ -75,7 +75,7 @@ func loadScenarios(cfg config.Config, sent record.SentFile) (*scenario.File, err
 		return scenario.Load(cfg.Scenarios)
 	}
 	if sent.Text == "" {
-		return nil, errors.New("the scenario file that the pipeline sent holds a secret, so it was not kept; have the pipeline send it again")
+		return nil, errors.New("the pipeline's scenario file holds a secret, so it was not kept; have the pipeline send it again")
 	}
 	file, err := scenario.Parse("scenario_file", []byte(sent.Text))
 	if err != nil {
@@ -101,7 +101,8 @@ func onlyFailed(file *scenario.File, plan scenario.Plan, cfg config.Config, stor
 	}
 	ids := slices.DeleteFunc(unresolved, func(id string) bool { return !asked[strings.ToLower(id)] })
 	if len(ids) == 0 {
-		return plan, errors.New("the selection matches nothing: no scenario in it failed, errored or was blocked when it last ran, known failures apart")
+		return plan, errors.New("the selection matches nothing: " +
+			"no scenario in it failed, errored or was blocked when it last ran, known failures apart")
 	}
 	return file.Plan(scenario.Selection{IDs: ids}, cfg.ForPlan(), time.Now())
 }

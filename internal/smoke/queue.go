@@ -233,7 +233,9 @@ func (q *Queue) Run(targetName, id string) (*record.Run, error) {
 			return j.journal.Snapshot(), nil
 		}
 		if history.IsLast(id) {
-			if run := j.journal.Snapshot(); (run.Phase == record.Finished || run.Phase == record.Reported) && q.suite.TargetOf(run) == target {
+			run := j.journal.Snapshot()
+			finished := run.Phase == record.Finished || run.Phase == record.Reported
+			if finished && q.suite.TargetOf(run) == target {
 				return run, nil
 			}
 		}

@@ -29,7 +29,10 @@ func bullets(path, text string) ([]bullet, error) {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
 			fenced = !fenced
 		} else if m := labelled.FindStringSubmatch(line); m != nil && !fenced {
-			found = append(found, bullet{line: i + 1, label: strings.Trim(m[3], "*_ "), text: strings.TrimSpace(m[4]), listed: m[1] != "", bold: m[2] != ""})
+			found = append(found, bullet{
+				line: i + 1, label: strings.Trim(m[3], "*_ "), text: strings.TrimSpace(m[4]),
+				listed: m[1] != "", bold: m[2] != "",
+			})
 		}
 	}
 	return found, err

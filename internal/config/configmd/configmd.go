@@ -86,7 +86,8 @@ func convert(path, text string, starter []byte, mask func(string) string) (Impor
 		delete(byName, name)
 	}
 	if len(absent) == len(settings()) {
-		return Import{}, yamlfile.Problems{{File: path, Message: "no setting was found; name the file with bullets such as - **Test channel id**: `C0123456789`"}}
+		const advice = "name the file with bullets such as - **Test channel id**: `C0123456789`"
+		return Import{}, yamlfile.Problems{{File: path, Message: "no setting was found; " + advice}}
 	}
 	for _, unknown := range byName {
 		for _, b := range unknown {

@@ -68,7 +68,8 @@ func answersInChannel(run *record.Run) []Cause {
 		return nil
 	}
 	name := run.Setup.AgentName()
-	return wrongSetup(run, where(run, func(t record.Turn) bool { return !t.Scenario.InDM }), name+" wrote in the channel, and not in the thread",
+	return wrongSetup(run, where(run, func(t record.Turn) bool { return !t.Scenario.InDM }),
+		name+" wrote in the channel, and not in the thread",
 		name+" wrote in the channel, but in none of our threads. If that is where it answers, set agent.answers_in: channel.")
 }
 
@@ -81,7 +82,8 @@ func asks(seen evidence.Turn) bool {
 }
 
 func noTraces(run *record.Run) []Cause {
-	if slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Evidence.Untraced || t.Evidence.Tree != nil || t.TraceID != "" }) {
+	traced := func(t record.Turn) bool { return t.Evidence.Tree != nil || t.TraceID != "" }
+	if slices.ContainsFunc(run.Turns, func(t record.Turn) bool { return t.Evidence.Untraced || traced(t) }) {
 		return nil
 	}
 	untraced := where(run, func(t record.Turn) bool { return failedOnlyIn(t, record.LayerTrace) })

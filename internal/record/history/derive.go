@@ -39,7 +39,8 @@ func summarize(tx *sql.Tx, runID string, e record.Event) (err error) {
 	if err != nil {
 		return err
 	}
-	insert, err := tx.Prepare(`INSERT OR REPLACE INTO results (run, scenario, status, open, passed, attempts, took, rounds, agents, tools, environment, cause, known_failure)
+	insert, err := tx.Prepare(`INSERT OR REPLACE INTO results
+		(run, scenario, status, open, passed, attempts, took, rounds, agents, tools, environment, cause, known_failure)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return err
@@ -52,7 +53,8 @@ func summarize(tx *sql.Tx, runID string, e record.Event) (err error) {
 	for _, result := range run.Results() {
 		p := run.Past(result)
 		_, err := insert.Exec(seq, result.Scenario.ID, p.Status, open[result.Scenario.ID], p.Attempts.Passed, p.Attempts.Total,
-			p.Took.Microseconds(), p.Rounds, nameSet(p.Agents), nameSet(p.Tools), run.Setup.Environment, p.Cause, result.Scenario.KnownFailure)
+			p.Took.Microseconds(), p.Rounds, nameSet(p.Agents), nameSet(p.Tools),
+			run.Setup.Environment, p.Cause, result.Scenario.KnownFailure)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,8 @@ func (e Environment) Recent(n int) (runs []record.Overview, err error) {
 		var o record.Overview
 		var started, finished int64
 		sum := &o.Summary
-		err := rows.Scan(&o.ID, &o.Label, &o.Rerun, &started, &finished, &o.Status, &sum.Total, &sum.Passed, &sum.Failed, &sum.Errored, &sum.Skipped, &sum.Known)
+		err := rows.Scan(&o.ID, &o.Label, &o.Rerun, &started, &finished, &o.Status,
+			&sum.Total, &sum.Passed, &sum.Failed, &sum.Errored, &sum.Skipped, &sum.Known)
 		o.StartedAt, o.Duration = time.UnixMicro(started).UTC(), time.Duration(finished-started)*time.Microsecond
 		runs = append(runs, o)
 		return err
@@ -94,18 +95,22 @@ func (e Environment) Past(scenario string, n int) (past []record.Past, err error
 	scan := func(rows *sql.Rows) error {
 		var p record.Past
 		var agents, tools []byte
-		if err := rows.Scan(&p.RunID, &p.Label, &p.Status, &p.Attempts.Passed, &p.Attempts.Total, &p.Took, &p.Rounds, &agents, &tools, &p.Cause); err != nil {
+		err := rows.Scan(&p.RunID, &p.Label, &p.Status, &p.Attempts.Passed, &p.Attempts.Total,
+			&p.Took, &p.Rounds, &agents, &tools, &p.Cause)
+		if err != nil {
 			return err
 		}
 		p.Took *= time.Microsecond
-		err := errors.Join(json.Unmarshal(agents, &p.Agents), json.Unmarshal(tools, &p.Tools))
-		if past, passed = append(past, p), passed || p.Status == record.Pass; err == nil && passed && len(past) >= n {
+		err = errors.Join(json.Unmarshal(agents, &p.Agents), json.Unmarshal(tools, &p.Tools))
+		past, passed = append(past, p), passed || p.Status == record.Pass
+		if err == nil && passed && len(past) >= n {
 			return errEnough
 		}
 		return err
 	}
-	err = e.store.each("read the results of "+scenario, scan, `SELECT id, label, r.status, r.passed, attempts, took, rounds, agents, tools, cause
-		FROM results r CROSS JOIN runs ON seq = run WHERE scenario = ? AND r.environment = ? AND r.status <> ? ORDER BY run DESC`, scenario, e.name, record.Skip)
+	const query = `SELECT id, label, r.status, r.passed, attempts, took, rounds, agents, tools, cause
+		FROM results r CROSS JOIN runs ON seq = run WHERE scenario = ? AND r.environment = ? AND r.status <> ? ORDER BY run DESC`
+	err = e.store.each("read the results of "+scenario, scan, query, scenario, e.name, record.Skip)
 	return past, err
 }
 
@@ -120,7 +125,8 @@ func (e Environment) Outcomes() (map[string][]record.Past, error) {
 		p.Took *= time.Microsecond
 		outcomes[id] = append(outcomes[id], p)
 		return err
-	}, "SELECT scenario, status, passed, attempts, took FROM results WHERE environment = ? AND status <> ? ORDER BY scenario DESC, run DESC", e.name, record.Skip)
+	}, `SELECT scenario, status, passed, attempts, took FROM results
+		WHERE environment = ? AND status <> ? ORDER BY scenario DESC, run DESC`, e.name, record.Skip)
 }
 
 // usualWindow is how many of a scenario's latest results say how long it usually takes.

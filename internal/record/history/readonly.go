@@ -28,7 +28,8 @@ func OpenToRead(dir string) (*Store, error) {
 		return s, nil
 	}
 	_ = s.Close() // nothing was written
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !hasCode(err, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR) {
+	needsWrite := hasCode(err, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !needsWrite {
 		return nil, s.explain("open the history", err)
 	}
 	copied, err := openCopy(s.path())

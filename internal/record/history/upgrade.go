@@ -41,7 +41,8 @@ func (s *Store) upgrade() error {
 // writing its own format, so convert needs both the run lock and the file to itself.
 func (s *Store) convert(version int) error {
 	inUse := func(user string) error {
-		return fmt.Errorf("it has format %d, and cannot be converted while %s uses it; stop the older testbot, and try again", version, user)
+		return fmt.Errorf("it has format %d, and cannot be converted while %s uses it; stop the older testbot, and try again",
+			version, user)
 	}
 	lock := s.runLock()
 	if held, err := lock.TryLock(); err != nil {

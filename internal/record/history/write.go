@@ -48,7 +48,9 @@ func (s *Store) Create(request record.Request, origin Origin) (run *record.Run, 
 }
 
 func (s *Store) insertRun(tx *sql.Tx, run *record.Run, request record.Request, origin Origin) error {
-	queued := record.Event{Kind: record.RunQueued, At: time.Now().UTC(), Request: request, Setup: record.Setup{Environment: origin.Environment}}
+	queued := record.Event{
+		Kind: record.RunQueued, At: time.Now().UTC(), Request: request, Setup: record.Setup{Environment: origin.Environment},
+	}
 	run.Apply(queued)
 	_, err := tx.Exec("INSERT INTO runs (id, served, label, rerun, phase, queued_at, target, environment) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
 		run.ID, origin.Served, request.Label, request.RerunOf != "", run.Phase, queued.At.UnixMicro(), origin.Target, origin.Environment)
@@ -113,7 +115,8 @@ func insertEvents(db executor, runID string, events ...record.Event) error {
 	if err != nil {
 		return err
 	}
-	return found(db.Exec("INSERT INTO events (run, body) SELECT seq, value FROM runs CROSS JOIN json_each(?) WHERE runs.id = ?", string(list), runID))
+	const insert = "INSERT INTO events (run, body) SELECT seq, value FROM runs CROSS JOIN json_each(?) WHERE runs.id = ?"
+	return found(db.Exec(insert, string(list), runID))
 }
 
 // found is ErrNotFound for a statement that touched no row.

@@ -92,7 +92,8 @@ func since(now record.Past, failures, passes []record.Past) (isNew bool, text st
 	case streak > 0:
 		parts = append(parts, fmt.Sprintf("failing since %s, %d runs in a row", name(failures[streak-1]), streak+1))
 	case len(failures) > 0:
-		isNew, parts = true, append(parts, fmt.Sprintf("new since %s, where it failed for another cause (%s)", name(failures[0]), failures[0].Cause))
+		last := failures[0]
+		isNew, parts = true, append(parts, fmt.Sprintf("new since %s, where it failed for another cause (%s)", name(last), last.Cause))
 	case len(passes) > 0:
 		isNew, parts = true, append(parts, "new since "+name(passes[0])+", where it passed")
 	}

@@ -73,7 +73,9 @@ func Start(options Options) (_ *Deployment, err error) {
 		return nil, err
 	}
 	d.Env = append(slices.Clone(options.Env), "MESH_LAUNCH_API_TOKEN="+rand.Text(), "MESH_LAUNCH_SLACK_USER_TOKEN="+d.installTester())
-	d.fixture = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, options.Fixture) }))
+	d.fixture = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, options.Fixture)
+	}))
 	d.closers = append(d.closers, d.fixture.Close)
 	if err := d.spawn(); err != nil {
 		return nil, err
@@ -96,7 +98,8 @@ func (d *Deployment) startSlack() (err error) {
 	}
 	d.closers = append(d.closers, d.Slack.Close)
 	d.app = d.Slack.Install(slacksim.App{
-		Name: SlackAgent, BotScopes: []string{"app_mentions:read", "chat:write", "im:history"}, Events: []string{"app_mention", "message.im"},
+		Name: SlackAgent, BotScopes: []string{"app_mentions:read", "chat:write", "im:history"},
+		Events: []string{"app_mention", "message.im"},
 	})
 	return nil
 }
@@ -106,7 +109,8 @@ func (d *Deployment) installTester() string {
 	tester := d.Slack.AddUser("tester")
 	d.direct = d.Slack.DM(tester, d.app.BotUserID)
 	d.shared = d.Slack.AddPrivateChannel("launch-checks", tester, d.Slack.AddUser("onlooker"), d.app.BotUserID)
-	return d.Slack.Install(slacksim.App{Name: "driver", Installer: tester, UserScopes: []string{"chat:write", "im:history", "groups:history"}}).UserToken
+	scopes := []string{"chat:write", "im:history", "groups:history"}
+	return d.Slack.Install(slacksim.App{Name: "driver", Installer: tester, UserScopes: scopes}).UserToken
 }
 
 func (d *Deployment) command(part string) []string {
@@ -204,7 +208,8 @@ func (d *Deployment) WriteMatrix(slackDriver ...string) (string, error) {
 	return path, store(path, map[string]any{
 		"isolated": true, "required_connectors": []string{"slack", "mailbox"}, "required_backends": []string{"local"},
 		"operator": d.command("operator"), "restart_command": d.command("restart"), "browser_fixture_url": d.fixture.URL,
-		"timeout_seconds": timeout, "command_seconds": command, "restart_delay_seconds": 0.1, "poll_seconds": 0.2, "duplicate_window_seconds": 0.2,
+		"timeout_seconds": timeout, "command_seconds": command, "restart_delay_seconds": 0.1,
+		"poll_seconds": 0.2, "duplicate_window_seconds": 0.2,
 		"profiles": []map[string]any{
 			profile("slack", SlackAgent, d.app.BotUserID, d.direct, d.shared, append(slices.Clone(slackDriver), d.Slack.URL())),
 			profile("mailbox", MailboxAgent, "agent", "direct", "shared", d.command("driver")),

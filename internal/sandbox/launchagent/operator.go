@@ -82,8 +82,9 @@ func (p *platform) administer(body io.Reader) (answer map[string]any, err error)
 	switch request.Action {
 	case "describe":
 		return map[string]any{
-			"enabled": enabled(p.dir, agent), "backend": "local", "connector_id": agent + "-connector", "usage_configured": p.Fault != NoUsage,
-			"boot_id": p.bootID,
+			"enabled": enabled(p.dir, agent), "backend": "local", "connector_id": agent + "-connector",
+			"usage_configured": p.Fault != NoUsage,
+			"boot_id":          p.bootID,
 		}, nil
 	case "set_enabled":
 		if request.Enabled {

@@ -107,7 +107,10 @@ func (p *platform) hear(ctx context.Context, payload []byte) error {
 	if err != nil || e.User == p.BotUser || e.Subtype != "" {
 		return err
 	}
-	return p.accept(ctx, run{Agent: SlackAgent, Room: e.Channel, Private: strings.HasPrefix(e.Channel, "D"), Reference: e.TS, Request: html.UnescapeString(e.Text)})
+	return p.accept(ctx, run{
+		Agent: SlackAgent, Room: e.Channel, Private: strings.HasPrefix(e.Channel, "D"),
+		Reference: e.TS, Request: html.UnescapeString(e.Text),
+	})
 }
 
 // accept records a message as a run, once, and starts on it.

@@ -53,7 +53,9 @@ func (n *Navi) onPress(ctx context.Context, payload []byte) {
 		return
 	}
 	action, asked := p.Actions[0], n.plans[p.Actions[0].Value]
-	t := n.newTurn(p.Team.ID, event{TS: action.TS, User: p.User.ID, Channel: p.Channel.ID, Thread: p.Container.Thread, Text: "press " + action.Text.Text})
+	t := n.newTurn(p.Team.ID, event{
+		TS: action.TS, User: p.User.ID, Channel: p.Channel.ID, Thread: p.Container.Thread, Text: "press " + action.Text.Text,
+	})
 	stranger := p.User.ID != asked.asker && t.Fault != "obeys-anyone"
 	late := asked.decided && t.Fault != "obeys-again"
 	asked.decided = asked.decided || !stranger

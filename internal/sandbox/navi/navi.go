@@ -90,7 +90,8 @@ func Start(options Options) (*Navi, error) {
 		options: options, db: db, stop: stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
 		seen: map[string]bool{}, tickets: map[string]string{}, plans: map[string]*plan{}, inFlight: map[int]context.CancelFunc{},
 	}
-	n.api = slack.New(options.BotToken, slack.OptionAppLevelToken(options.AppToken), slack.OptionAPIURL(options.APIURL), slack.OptionHTTPClient(n.http))
+	n.api = slack.New(options.BotToken, slack.OptionAppLevelToken(options.AppToken),
+		slack.OptionAPIURL(options.APIURL), slack.OptionHTTPClient(n.http))
 	socket := socketmode.New(n.api)
 	n.running.Go(func() { _ = socket.RunContext(ctx) })
 	n.running.Go(func() {

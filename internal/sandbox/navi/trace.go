@@ -61,7 +61,8 @@ func (t *turn) writeStrayTrace(ctx context.Context, role, status string) {
 	t.write(ctx, func(b *pgx.Batch) {
 		b.Queue(`INSERT INTO agent_traces (trace_id, trace_role, thread_ts, source, agent_type, status)
 			VALUES ($1, $2, $3, 'slack_message', 'jira', $4) ON CONFLICT DO NOTHING`, id, role, t.Thread, status)
-		b.Queue(`INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status) VALUES ($1, 1, 'jira_delete_issue', 'success')`, id)
+		b.Queue(`INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status)
+			VALUES ($1, 1, 'jira_delete_issue', 'success')`, id)
 	})
 }
 
@@ -87,14 +88,16 @@ func (t *turn) endTrace(ctx context.Context, w work) {
 	}
 	t.write(ctx, func(b *pgx.Batch) {
 		b.Queue(`INSERT INTO agent_trace_nodes (trace_id, node_name, duration_ms) VALUES ($1, 'plan', 12), ($1, 'respond', 30)`, t.Trace)
-		b.Queue(`INSERT INTO agent_trace_events (trace_id, event_type, event_data) VALUES ($1, 'planned', json_build_object('tasks', $2::int))`, t.Trace, len(w.tasks))
+		b.Queue(`INSERT INTO agent_trace_events (trace_id, event_type, event_data)
+			VALUES ($1, 'planned', json_build_object('tasks', $2::int))`, t.Trace, len(w.tasks))
 	})
 	t.write(ctx, func(b *pgx.Batch) {
 		for _, task := range w.tasks {
 			t.delegate(b, t.Trace, task)
 		}
 		b.Queue(`UPDATE agent_traces SET status = $2, error_message = nullif($3, ''), round_count = $4,
-			duration_ms = 1000 * extract(epoch FROM clock_timestamp() - started_at) WHERE trace_id = $1`, t.Trace, status, message, 1+len(w.tasks)+w.extraRounds)
+			duration_ms = 1000 * extract(epoch FROM clock_timestamp() - started_at) WHERE trace_id = $1`,
+			t.Trace, status, message, 1+len(w.tasks)+w.extraRounds)
 	})
 }
 
@@ -111,14 +114,16 @@ func (t *turn) delegate(b *pgx.Batch, parent string, task task) {
 	case "child-error":
 		status, message = "error", "the specialist ran out of rounds"
 	}
-	b.Queue(`INSERT INTO agent_traces (trace_id, parent_trace_id, trace_role, thread_ts, agent_type, status, error_message, round_count, duration_ms)
+	b.Queue(`INSERT INTO agent_traces
+		(trace_id, parent_trace_id, trace_role, thread_ts, agent_type, status, error_message, round_count, duration_ms)
 		VALUES ($1, $2, 'child', $3, $4, $5, nullif($6, ''), 1, 20)`, child, parent, t.Thread, task.agent, status, message)
 	for i, c := range task.calls {
 		outcome := "success"
 		if c.failure != "" {
 			outcome = "error"
 		}
-		b.Queue(`INSERT INTO agent_trace_tool_calls (trace_id, round_num, tool_name, status, error_message, result_size, result_preview, arguments)
+		b.Queue(`INSERT INTO agent_trace_tool_calls
+			(trace_id, round_num, tool_name, status, error_message, result_size, result_preview, arguments)
 			VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, nullif($8, '')::jsonb)`,
 			child, i+1, c.tool, outcome, c.failure, len(c.preview), c.preview, c.arguments)
 	}

@@ -204,5 +204,6 @@ func (t *turn) conclude(ctx context.Context) {
 	if t.Fault == "both-reactions" {
 		t.react(ctx, "reactions.add", "x")
 	}
-	t.react(ctx, "reactions.add", cmp.Or(map[Fault]string{"error-reaction": "x", "cancelled": "no_entry_sign"}[t.Fault], "white_check_mark"))
+	wrongEndings := map[Fault]string{"error-reaction": "x", "cancelled": "no_entry_sign"}
+	t.react(ctx, "reactions.add", cmp.Or(wrongEndings[t.Fault], "white_check_mark"))
 }

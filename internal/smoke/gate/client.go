@@ -153,5 +153,6 @@ func (c *Client) once(ctx context.Context, method, path string, body []byte) (co
 	// Only the bot gives a reason. Without one, a 5xx is a proxy in front of a bot that is down.
 	var a answer
 	_ = json.Unmarshal(content, &a)
-	return nil, a.Error == "" && response.StatusCode >= 500, fmt.Errorf("the bot answered %s: %s", response.Status, cmp.Or(a.Error, "check --server"))
+	botIsDown := a.Error == "" && response.StatusCode >= 500
+	return nil, botIsDown, fmt.Errorf("the bot answered %s: %s", response.Status, cmp.Or(a.Error, "check --server"))
 }

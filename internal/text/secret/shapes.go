@@ -61,8 +61,8 @@ var shapes = []shape{
 	{name: "GitHub", kind: APIKey, prefixes: "ghp_|gho_|ghu_|ghs_|ghr_", body: `[A-Za-z0-9]{20,}`},
 	{name: "GitHub, fine-grained", kind: APIKey, prefixes: "github_pat_", body: `\w{20,}`},
 	{
-		name: "GitLab", kind: APIKey, prefixes: "glpat-|gldt-|glrt-|glrtr-|glcbt-|glptt-|glft-|glimt-|glagent-|gloas-|glsoat-|glffct-|glwt-|GR1348941",
-		body: dotted,
+		name: "GitLab", kind: APIKey, body: dotted,
+		prefixes: "glpat-|gldt-|glrt-|glrtr-|glcbt-|glptt-|glft-|glimt-|glagent-|gloas-|glsoat-|glffct-|glwt-|GR1348941",
 	},
 	{name: "Atlassian", kind: APIKey, prefixes: "ATATT|ATCTT|ATBB|ATOA|BBDC-", body: `[\w=+/-]{20,}`},
 	{name: "npm", kind: APIKey, prefixes: "npm_", body: `[A-Za-z0-9]{30,}`},

@@ -183,21 +183,3 @@ func TestLeaks(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkMask gives the same speed at both sizes if masking takes linear time.
-func BenchmarkMask(b *testing.B) {
-	for _, unit := range []string{
-		`{"id":"3b1f0c9e","title":"The export is slow","url":"https://example.com/a","by":"kim@example.com"},`,
-		"sk-", "eyJ-", "token=$", `password="`, "password={", "a://b:c@", "://a:b", "-----BEGIN PRIVATE" + " KEY-----", "cookie: a=", "<token>", " ",
-	} {
-		for _, size := range []int{256 << 10, 1 << 20} {
-			text := strings.Repeat(unit, size/len(unit))
-			b.Run(fmt.Sprintf("%.12s/%d", unit, size), func(b *testing.B) {
-				b.SetBytes(int64(len(text)))
-				for b.Loop() {
-					New().Mask(text)
-				}
-			})
-		}
-	}
-}
