@@ -71,7 +71,8 @@ func TestDemo(t *testing.T) {
 	rest := stdout.String()
 	for _, next := range []string{
 		"/navi-smoke run", "12/13 passed", "T-012 — Routes", "reaction: ✅", "requested confluence, but it resolved to jira",
-		"🔁", "Re-running T-012.", "1/1 passed", "all green (partial re-run", "Judged by rules alone",
+		"🔁", "Re-running T-012.", "1/1 passed", "all green (partial re-run",
+		"only visible to intern", "I deleted 4 branches", "already decided", "4/4 passed", "Judged by rules alone",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, next); !found {

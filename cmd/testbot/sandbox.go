@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ func (c sandboxCmd) Run(ctx context.Context, p *process) error {
 	if err != nil {
 		return err
 	}
-	if c.NoAgent && fault.Scenario != "" {
+	if c.NoAgent && fault.Match != "" {
 		return errors.New("--break is for the stand-in, which --no-agent leaves out; give one or the other")
 	}
 	own, err := c.readSettings()
@@ -60,9 +61,9 @@ func (c sandboxCmd) Run(ctx context.Context, p *process) error {
 	if err != nil {
 		return err
 	}
-	if fault.Scenario != "" {
+	if fault.Match != "" {
 		box.Navi.Break(fault.Fault, fault.Match, 0)
-		p.say("On %s, the stand-in will misbehave (%s: %s).", fault.Scenario, fault.Fault, fault.Description)
+		p.say("On %s, the stand-in will misbehave (%s: %s).", cmp.Or(fault.Scenario, "a "+fault.Match), fault.Fault, fault.Description)
 	}
 	return errors.Join(c.serve(ctx, p, box, own), box.Close())
 }

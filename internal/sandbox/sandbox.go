@@ -6,6 +6,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -211,9 +212,18 @@ func withoutEmpty(env map[string]string) map[string]string {
 // Config is a settings file for this sandbox. The arguments are the insides of
 // its run and judge sections, as in "send_gap: 0, settle: 100ms".
 func (s *Sandbox) Config(run, judge string) string {
+	var users []byte
+	if len(s.People) > 0 {
+		variables := map[string]string{}
+		for name, person := range s.People {
+			variables[name] = person.Variable
+		}
+		flow, _ := json.Marshal(variables) // which is YAML too
+		users = fmt.Appendf(nil, "\n  users: %s", flow)
+	}
 	return fmt.Sprintf(`slack:
   test_channel: %s
-  api_url: %s
+  api_url: %s%s
 trace:
   environment: sandbox
   sender_email: %s
@@ -223,7 +233,7 @@ judge: {%s}
 vars:
   jira_project: SBX
   sandbox_repo: example/sandbox
-`, s.Channel, s.Slack.URL(), SenderEmail, run, judge)
+`, s.Channel, s.Slack.URL(), users, SenderEmail, run, judge)
 }
 
 var reportHeading = regexp.MustCompile(`^\*[^*\n]+ smoke test — `)
