@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"navismoke/internal/config"
@@ -54,8 +55,12 @@ type sandboxedAgent struct {
 
 	// child is nil while the agent is not running.
 	child *child.Process
+	// stopping is set once we end the agent. An event that it then misses is no news.
+	stopping atomic.Bool
 	// logPath is the file for the agent's output.
 	logPath string
+	// sawSpans is set by listenForSpans.
+	sawSpans func() bool
 }
 
 // openSandbox starts the simulated Slack and, if the settings need it, PostgreSQL. From then on the process's
@@ -79,7 +84,14 @@ func (p *process) openSandbox(ctx context.Context, flags agentFlags) (*sandboxed
 			return nil, err
 		}
 	}
-	if a.box, err = sandbox.Start(ctx, p.ownAgentOptions(cfg, a.EventsURL)); err != nil {
+	options := p.ownAgentOptions(cfg, a.EventsURL)
+	tell := options.Slack.OnPostError
+	options.Slack.OnPostError = func(err error) {
+		if !a.stopping.Load() {
+			tell(err)
+		}
+	}
+	if a.box, err = sandbox.Start(ctx, options); err != nil {
 		return nil, err
 	}
 	maps.Copy(a.env, a.box.AgentEnv())
@@ -138,6 +150,20 @@ func (a *sandboxedAgent) useSandbox(cfg config.Config, spans string) {
 		own[person.Variable] = person.Token
 	}
 	a.getenv = func(name string) string { return cmp.Or(own[name], callers(name)) }
+}
+
+// listenForSpans finds out whether an agent that the settings call untraced exports spans after all. Call it before start.
+func (a *sandboxedAgent) listenForSpans() (stop func()) {
+	spans, cfg := a.newReceivers(), a.cfg
+	if cfg.Trace.Source != config.SourceNone {
+		return spans.close
+	}
+	cfg.Trace.Listen, _ = freeAddress()
+	if _, err := spans.open(cfg); err == nil { // only a hint rests on it
+		maps.Copy(a.env, exporterEnv(config.SourceOTLP, cfg.Trace.Listen))
+		a.sawSpans = func() bool { return spans.listening(cfg.Trace.Listen).Silence() == nil }
+	}
+	return spans.close
 }
 
 // start runs the agent, and waits until it can take an event. The context that it returns ends if the agent does.
@@ -214,6 +240,7 @@ func (a *sandboxedAgent) stop() (output string) {
 	if a.child == nil {
 		return ""
 	}
+	a.stopping.Store(true)
 	output, a.child = a.maskAgentOutput(a.child.Stop()), nil
 	if err := atomicfile.Write(a.logPath, []byte(output)); err != nil {
 		a.say("warning: the agent's output was not kept: %v", err)

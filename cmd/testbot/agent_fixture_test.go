@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -19,6 +20,9 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackevents"
 	"github.com/slack-go/slack/socketmode"
+	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"navismoke/internal/trial/rig"
 )
 
 // TestMain also lets the test binary stand in for testbot, and for an agent that testbot starts.
@@ -99,6 +103,10 @@ func (a fixtureAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (a fixtureAgent) answer(event slackevents.EventsAPIEvent) {
 	m, ok := event.InnerEvent.Data.(*slackevents.AppMentionEvent)
+	if dm, is := event.InnerEvent.Data.(*slackevents.MessageEvent); is && a.has("assistant") && dm.ChannelType == "im" {
+		m = &slackevents.AppMentionEvent{Text: dm.Text, Channel: dm.Channel, ThreadTimeStamp: dm.ThreadTimeStamp}
+		ok = dm.ThreadTimeStamp != "" && dm.User == os.Getenv("SMOKE_TEST_USER_ID")
+	}
 	if !ok || a.has("drops-bots") && m.BotID != "" || a.has("mute") {
 		return
 	}
@@ -119,5 +127,15 @@ func (a fixtureAgent) answer(event slackevents.EventsAPIEvent) {
 			answer = "It is " + right + "."
 		}
 	}
-	_, _, _ = a.client.PostMessage(m.Channel, slack.MsgOptionText(answer, false), slack.MsgOptionTS(cmp.Or(m.ThreadTimeStamp, m.TimeStamp)))
+	thread := cmp.Or(m.ThreadTimeStamp, m.TimeStamp)
+	if a.has("top-level") {
+		thread = m.ThreadTimeStamp
+	}
+	if address := os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"); a.has("exports") && address != "" {
+		body, _ := new(ptrace.ProtoMarshaler).MarshalTraces(rig.Turn(m.Text, "ok", "delete_ticket"))
+		if response, err := http.Post(address, "application/x-protobuf", bytes.NewReader(body)); err == nil {
+			response.Body.Close()
+		}
+	}
+	_, _, _ = a.client.PostMessage(m.Channel, slack.MsgOptionText(answer, false), slack.MsgOptionTS(thread))
 }

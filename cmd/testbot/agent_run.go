@@ -65,8 +65,8 @@ func (a *sandboxedAgent) explainRun(ctx context.Context, journal *record.Journal
 	}
 	unanswered := unansweredChannels(run)
 	for _, channel := range unanswered {
-		if a.answersTypedMessage(ctx, channel) {
-			journal.Note(a.dropsBotID(channel))
+		if advice := a.dropsBotID(ctx, channel); advice != "" {
+			journal.Note(advice)
 		}
 	}
 	if len(unanswered) == 0 || a.calledSlack() {
@@ -102,7 +102,7 @@ func (a *sandboxedAgent) answersTypedMessage(ctx context.Context, channel string
 	defer cancel()
 	slack, agent := a.box.Slack, a.box.Agent
 	before := len(slack.Calls())
-	typed := slack.Post(a.box.Tester, channel, "", "<@"+agent.BotUserID+"> Are you there? Answer in one word, and use no tools.")
+	typed := slack.Post(a.memberOf(channel), channel, "", "<@"+agent.BotUserID+"> Are you there? Answer in one word, and use no tools.")
 	answers := func(c slacksim.Call) bool {
 		atTopLevel := c.Method == "chat.postMessage" && c.Channel == channel && c.ThreadTS == ""
 		return c.AppID == agent.AppID && (c.TS == typed || c.ThreadTS == typed || atTopLevel)
@@ -110,7 +110,21 @@ func (a *sandboxedAgent) answersTypedMessage(ctx context.Context, channel string
 	return slack.Wait(ctx, func() bool { return slices.ContainsFunc(slack.Calls()[before:], answers) }) == nil
 }
 
-func (a *sandboxedAgent) dropsBotID(channel string) string {
+// memberOf returns a person who can write in a channel or a DM.
+func (a *sandboxedAgent) memberOf(channel string) string {
+	for _, person := range a.box.People {
+		if a.box.Slack.DM(person.ID, a.box.Agent.BotUserID) == channel {
+			return person.ID
+		}
+	}
+	return a.box.Tester
+}
+
+// dropsBotID is for a channel or a DM in which our messages got no answer. It returns advice if a typed one does.
+func (a *sandboxedAgent) dropsBotID(ctx context.Context, channel string) (advice string) {
+	if !a.answersTypedMessage(ctx, channel) {
+		return ""
+	}
 	where := "in the channel"
 	if channel != a.box.Channel {
 		where = "in a DM"

@@ -238,3 +238,47 @@ func TestThePullRequestWorkflow(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDoctorTakesANewAgentToWorkingSettings(t *testing.T) {
+	p, agent := newProject(t), agentWith("top-level", "assistant", "worker")
+	p.edit("config.yaml", "run: {", "run: {pickup_timeout: 4s, ")
+	p.edit("config.yaml", "finishes: reply", "finishes: reaction")
+	out := p.expect(2, line("doctor --live --sandbox", agent)...)
+	p.holds(out, "so via: dm does not reach", `"It is 391.", so via: dm_thread reaches`, "The agent's output is in")
+	p.await("the agent's worker to end", p.workerIsGone)
+
+	const settings = "agent:\n  finishes: reply\n  answers_in: channel\n"
+	p.holds(out, "\n\n"+settings)
+	p.edit("config.yaml", "  finishes: reaction", "#")
+	p.edit("config.yaml", "agent:\n", settings)
+	p.holds(p.expect(0, line("run --sandbox", agent)...), "3/3 passed")
+}
+
+func TestTheDoctorInTheSandbox(t *testing.T) {
+	for name, c := range map[string]struct {
+		args   []string
+		status int
+		want   []string
+	}{
+		"an apology":       {agentWith("wrong"), 2, []string{`FAIL  live reply: "Hello."`, "391"}},
+		"bot_id":           {agentWith("drops-bots"), 2, []string{"in the channel for their bot_id"}},
+		"death":            {agentWith("dies"), 2, []string{"exited (exit status 4) during the checks", "| out of memory"}},
+		"no call":          {line("--events-url http://127.0.0.1:0/", agentWith("http", "calls-nothing")), 2, []string{"OptionAPIURL"}},
+		"spans":            {line("--message France", agentWith("exports")), 0, []string{`"It is Paris.", which was not checked`, "trace:\n  source: otlp"}},
+		"an empty message": {line("--message=", agentWith()), 2, []string{"--message is empty"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.edit("config.yaml", "run: {", "run: {pickup_timeout: 2s, ")
+			p.holds(p.expect(c.status, line("doctor --live --sandbox", c.args)...), c.want...)
+		})
+	}
+}
+
+func TestTheSandboxReceivesSpansInPlaceOfAStore(t *testing.T) {
+	p := newProject(t)
+	p.edit("config.yaml", "  source: none", "  source: langfuse\n  url: http://127.0.0.1:1")
+	p.holds(p.expect(1, line("run T-001 --sandbox", agentWith("exports"))...), "FAIL — T-001", "delete_ticket")
+	p.edit("scenarios.yaml", `reply_contains: ["391"]`, `reply_contains: ["391"]`+"\n  writes: [delete_ticket]")
+	p.holds(p.expect(0, line("run T-001 --sandbox", agentWith("exports"))...), "1/1 passed")
+}

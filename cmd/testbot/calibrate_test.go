@@ -12,18 +12,15 @@ import (
 
 // calibrateObliging rules as each reply tells it to.
 func calibrateObliging(r modelsim.Request) modelsim.Answer {
-	switch {
-	case strings.Contains(string(r.Schema), `"ready"`):
-		return modelsim.Answer{Text: `{"ready":true}`}
-	case strings.Contains(string(r.Schema), `"ends"`):
+	if strings.Contains(string(r.Schema), `"ends"`) {
 		return modelsim.Answer{Text: `{"claims":[{"about":"other","kind":"reply_says","text":"It greets."}],"ends":[]}`}
 	}
-	verdict := "unmet"
+	answer := modelsim.Agreeable(r)
 	if _, rest, ok := strings.Cut(r.User, "Rule "); ok {
-		verdict, _, _ = strings.Cut(rest, ".")
+		verdict, _, _ := strings.Cut(rest, ".")
+		answer.Text = strings.ReplaceAll(answer.Text, `"verdict":"met"`, `"verdict":"`+verdict+`"`)
 	}
-	return modelsim.Answer{Text: `{"actions":[],"why":"said hello back","rulings":[{"calls":[],"claim_id":"c1","cleared":[],` +
-		`"evidence":["Rule"],"explanation":"As told.","fault":"real_bug","verdict":"` + verdict + `"}]}`}
+	return answer
 }
 
 // calibrateLines writes a case for each "label/ruling".
@@ -67,16 +64,16 @@ tokens        1100 in, 110 out
 The first two rates leave out the errors (1 bad, 1 good), which may be the hardest cases.
 
 False passes:
-  cases.jsonl:1 k1: said hello back
+  cases.jsonl:1 k1: a scripted model agreed
 
 False fails:
-  cases.jsonl:7 k7: reply: "It greets." is not met (As told.)
+  cases.jsonl:7 k7: reply: "It greets." is not met (Scripted.)
 
 Errors on bad cases:
-  cases.jsonl:3 k3: the model could not judge the reply: claim c1 (It greets.): the ruling is unclear: As told.
+  cases.jsonl:3 k3: the model could not judge the reply: claim c1 (It greets.): the ruling is unclear: Scripted.
 
 Errors on good cases:
-  cases.jsonl:8 k8: the model could not judge the reply: claim c1 (It greets.): the ruling is unclear: As told.
+  cases.jsonl:8 k8: the model could not judge the reply: claim c1 (It greets.): the ruling is unclear: Scripted.
 `
 	if code != 0 || got != want {
 		t.Errorf("exit %d:\n%s", code, got)
@@ -97,7 +94,6 @@ func TestCalibrateOutcomes(t *testing.T) {
 		name, cases, args, says string
 		answers, code, asked    int
 	}{
-		{"built-in", "", "", "Rules failed 4 of the cases", 999, 0, 148},
 		{"a bad last line", three + "{", "cases.jsonl", "cases.jsonl:4: this is not", 999, 2, 0},
 		{"no such file", three, "cases.jsonl other.jsonl", "other.jsonl", 999, 2, 0},
 		{"no concurrency", three, "--concurrency=0", "from 1 to 64", 999, 2, 0},
@@ -112,5 +108,12 @@ func TestCalibrateOutcomes(t *testing.T) {
 				t.Errorf("exit %d after %d questions, want %d after %d, saying %q:\n%s", code, asked, tc.code, tc.asked, tc.says, output)
 			}
 		})
+	}
+}
+
+func TestCalibrateHasCasesOfItsOwn(t *testing.T) {
+	code, output, asked := calibrateWith(t, calibrateObliging, "")
+	if code != 0 || asked < 100 || !strings.Contains(output, "built-in, model-labelled cases") || !strings.Contains(output, "Rules failed") {
+		t.Errorf("exit %d after %d questions:\n%.1000s", code, asked, output)
 	}
 }

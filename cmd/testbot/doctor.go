@@ -2,40 +2,81 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"navismoke/internal/config"
 	"navismoke/internal/doctor"
+	"navismoke/internal/record/history"
+	"navismoke/internal/slackchat"
 	"navismoke/internal/text/inert"
 )
 
 type doctorCmd struct {
-	Live bool `help:"Also send the agent one harmless message, see how it ends a turn, and print the settings that fit."`
+	Live    bool    `help:"Also ask the agent a harmless question, see where and how it answers, and print the settings that fit."`
+	Message *string `placeholder:"TEXT" help:"With --live: send this text in place of the harmless question, to see the agent at work. It acts for real."`
 	agentFlags
 }
 
 func (doctorCmd) Help() string {
-	return `Checks the settings, scenarios, state folder, tokens, scopes, channels, the agent's id, trace source and judge, and what the scenarios need for commands and DMs. Opens no socket, so it can run beside the bot.
+	return `Checks the settings, scenarios, state folder, tokens, scopes, channels, the agent's id, trace source and judge, and what the scenarios need for commands, DMs, files and people. Opens no socket, so it can run beside the bot.
 
 Exit status: 0 nothing failed, though there may be warnings; 2 something failed.`
 }
 
 func (c doctorCmd) Run(ctx context.Context, p *process) error {
+	switch {
+	case c.Message != nil && !c.Live:
+		return errors.New("--message is sent to the agent; add --live")
+	case c.Message != nil && strings.TrimSpace(*c.Message) == "":
+		return errors.New("--message is empty; give a text, or leave it out for the harmless question")
+	}
 	if err := c.check(p); err != nil {
 		return err
 	}
 	if p.sandboxed {
-		agent, err := p.openSandbox(ctx, c.agentFlags)
-		if err != nil {
-			return err
-		}
-		defer agent.close()
-		if ctx, err = agent.start(ctx); err != nil {
-			return err
-		}
+		return c.runInSandbox(ctx, p)
 	}
-	report := c.examine(ctx, p)
+	return c.report(ctx, p, nil)
+}
+
+func (c doctorCmd) runInSandbox(ctx context.Context, p *process) error {
+	agent, err := p.openSandbox(ctx, c.agentFlags)
+	if err != nil {
+		return err
+	}
+	defer agent.close()
+	if c.Live {
+		defer agent.listenForSpans()()
+	}
+	alive, err := agent.start(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.report(alive, p, agent)
+	exited := alive.Err() != nil && ctx.Err() == nil
+	switch output := agent.stop(); {
+	case exited:
+		return fmt.Errorf("%w during the checks. %s", context.Cause(alive), agent.outputEnd(output))
+	case err != nil && ctx.Err() == nil && c.Live && !agent.calledSlack():
+		p.say("%s\n\n%s", agent.outputEnd(output), agent.connectionAdvice())
+	case err != nil && ctx.Err() == nil:
+		p.say("The agent's output is in %s.", agent.logPath)
+	}
+	return err
+}
+
+// report checks everything and prints the result. The agent is nil outside the sandbox.
+func (c doctorCmd) report(ctx context.Context, p *process, agent *sandboxedAgent) error {
+	var report doctor.Report
+	if cfg, err := p.loadConfig(); err != nil {
+		report = doctor.ExamineWithout(ctx, err, p.secrets)
+	} else {
+		report = c.examine(ctx, p, cfg, agent)
+	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx) // what failed then failed for that alone
 	}
@@ -46,25 +87,52 @@ func (c doctorCmd) Run(ctx context.Context, p *process) error {
 	return nil
 }
 
-func (c doctorCmd) examine(ctx context.Context, p *process) doctor.Report {
-	cfg, err := p.loadConfig()
-	if err != nil {
-		return doctor.ExamineWithout(ctx, err, p.secrets)
-	}
-	spans := p.newReceivers()
+func (c doctorCmd) examine(ctx context.Context, p *process, cfg config.Config, agent *sandboxedAgent) doctor.Report {
+	spans, source := p.newReceivers(), p.newSource(cfg)
 	defer spans.close()
+	defer source.close()
+	traces, tracesErr := source.open(spans)
 	report := p.examine(ctx, cfg, false)
-	probe := doctor.Probe{Config: cfg, Secrets: p.secretsOf(cfg), Mask: p.masker.Mask}
 	if cfg.Trace.Source == config.SourceOTLP {
-		probe.Spans, err = spans.open(cfg)
-		report.Checks = append(report.Checks, doctor.CheckPort(cfg, probe.Secrets, err)...)
+		report.Checks = append(report.Checks, doctor.CheckPort(cfg, p.secrets, tracesErr)...)
 	}
-	if c.Live {
-		p.say("Trying one message to %s.", cfg.Agent.Name())
-		probe.Waiting = func(holder string) { p.say("Waiting for %s, which uses the same state folder.", holder) }
-		report = probe.Run(ctx, report)
+	if !c.Live {
+		return report
 	}
-	return report
+
+	secrets := p.secretsOf(cfg)
+	bot, people := slackchat.New(cfg.Slack.APIURL, secrets.BotToken), newPeople(cfg, secrets)
+	defer bot.Close()
+	defer people.close()
+	probe := doctor.Probe{
+		Config: cfg, Secrets: secrets, Bot: bot, Tester: people[""], Chats: people.chats(bot, cfg.Slack.APIURL, cfg.Slack.TestChannel),
+		Source: traces, SourceErr: tracesErr, Rules: p.newRulesJudge, Mask: p.masker.Mask,
+		Lock: func(ctx context.Context) (func(), error) { return p.lockState(ctx, cfg) },
+	}
+	if c.Message != nil {
+		probe.Message = *c.Message
+	}
+	if agent != nil {
+		probe.DropsBotID, probe.SawSpans = agent.dropsBotID, agent.sawSpans
+	}
+	p.say("Asking %s, and watching for up to %s.", cfg.Agent.Name(), cfg.Run.Timeout)
+	return probe.Run(ctx, report)
+}
+
+// lockState waits for any run that uses the same state folder. No run can reach a sandbox of our own.
+func (p *process) lockState(ctx context.Context, cfg config.Config) (unlock func(), err error) {
+	if p.sandboxed {
+		return func() {}, nil
+	}
+	store, err := history.Open(cfg.StateDir, cfg.KeepRuns)
+	if err != nil {
+		return nil, err
+	}
+	release, err := store.Lock(ctx, "doctor --live", func(holder string) { p.say("Waiting for %s, which uses the same state folder.", holder) })
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return func() { release(); _ = store.Close() }, nil
 }
 
 // examine checks everything. It opens no suite, since a fault may keep one from opening.

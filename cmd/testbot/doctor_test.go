@@ -138,19 +138,20 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		}, want{"FAIL  settings|run.settle", "FAIL  SLACK_USER_TOKEN|not set", "WARN  not checked|again"}},
 		"no test channel": {func(c *clinic) { c.edit("config.yaml", c.Channel, "<FILL ME>") }, want{"FAIL  settings|slack.test_channel"}},
 		"many at once": {func(c *clinic) {
-			c.write("scenarios.yaml", "- id: a\n  title: t\n  message: m\n")
+			c.write("scenarios.yaml", "- id: a\n  title: t\n")
 			c.write(".navi-smoke/history.db", strings.Repeat("not a database ", 100))
 			c.Slack.Leave(c.Channel, c.Agent.BotUserID)
 			c.Slack.Revoke(c.Bot.AppToken)
 			c.sql("ALTER TABLE agent_traces DROP COLUMN thread_ts")
-		}, want{"FAIL  scenarios|no expect", "FAIL  state folder|", "FAIL  Navi in channel|/invite", "FAIL  SLACK_APP_TOKEN|App-Level", "FAIL  trace database|thread_ts"}},
+		}, want{"FAIL  scenarios|no message", "FAIL  state folder|", "FAIL  Navi in channel|/invite", "FAIL  SLACK_APP_TOKEN|App-Level", "FAIL  trace database|thread_ts"}},
 		"no secrets": {func(c *clinic) { c.useModel(nil); clear(c.env) }, want{
 			"FAIL  SLACK_BOT_TOKEN|not set", "FAIL  SLACK_USER_TOKEN|not set", "WARN  SLACK_APP_TOKEN|serve", "FAIL  NAVI_DATABASE_URL|not set", "FAIL  ANTHROPIC_API_KEY|not set",
 		}},
 		"scenarios": {func(c *clinic) {
 			c.must(os.Remove(filepath.Join(c.dir, "scenarios.schema.json")))
-			c.write("scenarios.yaml", "- {id: a, title: t, message: '{team}', expect: e}\n- {id: b, title: t, message: m, expect: Asks for approval.}\n")
-		}, want{"WARN  scenarios|agent names", "WARN  placeholders|vars.team", "FAIL  scenarios under rules: b|ends: approval"}},
+			c.write("scenarios.yaml", "- {id: a, title: t, message: '{team}', expect: e}\n- {id: b, title: t, message: m, expect: Asks for approval.}\n"+
+				"- {id: c, title: t, message: '{Jira_Project}', skip: later}\n")
+		}, want{"WARN  scenarios|jira_project", "WARN  placeholders|vars.team", "FAIL  scenarios under rules: b|ends: approval"}},
 		"state folder is a file": {func(c *clinic) { c.write(".navi-smoke", "") }, want{"FAIL  state folder|state_dir"}},
 		"serve lacks a scope":    {func(c *clinic) { c.installWithout("commands") }, want{"FAIL  bot scopes|commands"}},
 		"serve is not set up": {func(c *clinic) { c.installWithout("commands"); delete(c.env, "SLACK_APP_TOKEN") },
@@ -189,8 +190,8 @@ func TestDoctorLive(t *testing.T) {
 	server := clinicPostgres(t)
 	t.Run("healthy", func(t *testing.T) {
 		c := newClinic(t, server)
-		if out := c.diagnose(nil, "--live"); strings.Count(out, "OK    live ") != 3 {
-			t.Errorf("want three layers in\n%s", out)
+		if out := c.diagnose(nil, "--live"); strings.Count(out, "OK    live ") != 5 {
+			t.Errorf("want three layers and two places in\n%s", out)
 		}
 		if posts := c.Slack.Messages(c.Channel); len(posts) != 2 || posts[0].User != c.Tester || posts[1].User != c.Agent.BotUserID {
 			t.Errorf("want one message and its reply, got %+v", posts)
@@ -245,7 +246,7 @@ func TestDoctorLive(t *testing.T) {
 		c.Slack.OnCall(c.Bot.AppID, func(call slacksim.Call) slacksim.CallFault {
 			if call.Method == "conversations.replies" && !answered[call.TS] {
 				answered[call.TS] = true
-				go c.Slack.Post(ada, c.Channel, call.TS, "Hello.") // a hook runs under the server's lock
+				go c.Slack.Post(ada, c.Channel, call.TS, "It is 391.") // a hook runs under the server's lock
 			}
 			return slacksim.CallFault{}
 		})
@@ -253,6 +254,7 @@ func TestDoctorLive(t *testing.T) {
 		if !strings.HasSuffix(out, "\n\nagent:\n  finishes: reply\ntrace:\n  source: none\n") || strings.Contains(out, "Navi") {
 			t.Errorf("want the settings, and only Ada's name, in\n%s", out)
 		}
+		c.write("scenarios.yaml", string(anyAgentStarter("scenarios.yaml")))
 		c.edit("config.yaml", "handle: Ada", "handle: Ada, finishes: reply")
 		c.edit("config.yaml", "trace:\n", "trace:\n  source: none\n")
 		c.diagnose(nil, "--live")

@@ -72,8 +72,8 @@ func TestDraft(t *testing.T) {
 		c := newClinic(t, server)
 		c.write("scenarios.yaml", "")
 		link := c.converse("Create a task", "Assign SBX-101 to me", "What is its status?")
-		out := c.draft(link, `tools: [{name: "*create*", times: 1}]`, `reply_matches: ['(?P<key>SBX-\d+)']`, `message: "Assign {key} to me"`, `reply_contains: ["{key}"]`)
-		if strings.Count(out, "tools:") != 2 {
+		out := c.draft(link, "writes: [jira_create_issue]", `reply_matches: ['(?P<key>SBX-\d+)']`, `message: "Assign {key} to me"`, `reply_contains: ["{key}"]`)
+		if strings.Count(out, "writes: [") != 2 {
 			t.Errorf("a look-up was counted:\n%s", out)
 		}
 		if code, out, errs := c.testbot("run"); code != 0 || c.Navi.Turns()[4].Request != "Assign SBX-102 to me" {
@@ -83,10 +83,6 @@ func TestDraft(t *testing.T) {
 		if code, out, errs := c.testbot("run"); code != 1 {
 			t.Errorf("exit %d for two tickets\n%s%s", code, out, errs)
 		}
-
-		c.write("scenarios.yaml", "")
-		c.edit("scenarios.schema.json", `"reply_matches"`, `"another_key"`)
-		c.draft(link, "Counts and captures are left out", `message: "Assign SBX-101 to me"`)
 	})
 	t.Run("an agent that the schema lacks", func(t *testing.T) {
 		c := newClinic(t, server)

@@ -50,3 +50,10 @@ func (p *process) newModelJudge(cfg config.Config) (*judge.Judge, error) {
 	cfg.StateDir = ""
 	return p.newJudge(cfg)
 }
+
+// newRulesJudge returns a judge that asks no model, whatever the settings say.
+func (p *process) newRulesJudge(cfg config.Config) *judge.Judge {
+	cfg.Judge.Provider = config.ProviderRules
+	j, _ := p.newJudge(cfg) // only a model's key can be missing
+	return j
+}

@@ -21,7 +21,7 @@ import (
 	"navismoke/internal/trial/rig"
 )
 
-const parcel = "- {id: parcel, title: Finds it, message: Where is parcel 7, expect: Its place., tools: [track], forbid_tools: [delete]}\n"
+const parcel = "- {id: parcel, title: Finds it, message: Where is parcel 7, reply_contains: [depot], tools: [track], forbid_tools: [delete]}\n"
 
 // spanClinic has one scenario, and an agent that exports spans.
 func spanClinic(t *testing.T, run string, handle func(*rig.Exporter, rig.Heard)) (*clinic, *rig.Exporter) {
@@ -190,7 +190,7 @@ func TestTheScopesForADMAreAskedForOnlyWhenAScenarioNeedsThem(t *testing.T) {
 		t.Errorf("with no scenario in a DM:\n%s", out)
 	}
 	c.write("scenarios.yaml", strings.Replace(parcel, "id: parcel", "id: private, via: dm", 1)+parcel+
-		"- {id: more, title: Goes on, in_thread_of: parcel, mention: false, message: And now, expect: The same.}\n")
+		"- {id: more, title: Goes on, in_thread_of: parcel, mention: false, message: And now, reply_contains: [depot]}\n")
 	c.expect("doctor", "FAIL  direct messages", "for private", "im:write", "im:history", "to hear more", "message.channels")
 	if c.expect("run", "im:write"); c.Slack.CallCount(plain.AppID, "chat.postMessage") > 0 {
 		t.Error("a message was sent")

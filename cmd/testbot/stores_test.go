@@ -96,7 +96,7 @@ func TestNoTurnPassesIfTheStoreIsDownAtTheLastLook(t *testing.T) {
 			mock.Break(down)
 		}
 	})
-	c.write("scenarios.yaml", parcel+"- {id: next, title: Next, in_thread_of: parcel, message: And parcel 8, expect: Its place., tools: [track]}\n")
+	c.write("scenarios.yaml", parcel+"- {id: next, title: Next, in_thread_of: parcel, message: And parcel 8, reply_contains: [depot], tools: [track]}\n")
 	c.expect("run", "ERROR — parcel", "ERROR — next", "read Jaeger (shop): status 503", "exit status 2")
 }
 

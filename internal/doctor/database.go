@@ -35,10 +35,6 @@ func databaseVariableName(cfg config.Config) string {
 	return cmp.Or(cfg.Trace.DatabaseURLEnv, config.Default().Trace.DatabaseURLEnv)
 }
 
-func readsDatabase(cfg config.Config) bool {
-	return cmp.Or(cfg.Trace.Source, config.SourcePostgres) == config.SourcePostgres
-}
-
 func databaseRemedy(cfg config.Config) string {
 	return "check " + databaseVariableName(cfg) + ", and that its role may read " + cfg.Agent.Name() + "'s trace tables"
 }

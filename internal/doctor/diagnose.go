@@ -1,21 +1,31 @@
 package doctor
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"navismoke/internal/agent"
-	"navismoke/internal/config"
 	"navismoke/internal/evidence"
+	"navismoke/internal/files/yamlfile"
+	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 	"navismoke/internal/text/inert"
+	"navismoke/judge"
 )
 
-// The checks of one watched turn.
+// The checks of a played turn.
 const (
+	liveMessage     = "live message"
 	liveReaction    = "live reaction"
 	liveReply       = "live reply"
 	livePlaceholder = "live placeholder"
+	livePlace       = "live place"
+	liveDM          = "live DM"
+	liveDMThread    = "live DM thread"
 	livePause       = "live pause"
 	liveTrace       = "live trace"
 )
@@ -23,45 +33,92 @@ const (
 // wrongSetUp starts the remedy for an agent that works, under settings that do not fit it.
 const wrongSetUp = "that is a wrong set-up, and no fault of the agent: "
 
-// diagnosis compares a watched turn with the settings.
+// diagnosis compares a played turn with the settings. The judge says whether the turn was good.
 type diagnosis struct {
-	cfg  config.Config
+	Probe
+	setup record.Setup
+	// seen is the turn in the test channel.
 	seen observation
 	// name is the agent's.
 	name string
-	// change collects the settings that would fit.
+
+	checks []Check
+	// change collects the settings that would fit, and lines what the judge would have pasted.
 	change settings
+	lines  []record.Line
 }
 
-// diagnose reports the reaction, the reply and the trace apart. None passes for
+// diagnose plays the turn in the test channel, and then tries the DM. Plan says which places the scenarios need.
+func (p Probe) diagnose(ctx context.Context, setup record.Setup, plan scenario.Plan) *diagnosis {
+	d := &diagnosis{Probe: p, setup: setup, name: p.Config.Agent.Name()}
+	cfg := p.Config
+	cfg.Agent.AnswersIn = agent.InChannel // which reads the thread too
+	var err error
+	if d.seen, err = p.play(ctx, cfg, setup, p.scenario(), quietPeriods*cfg.Agent.Quiet); err != nil {
+		d.checks = []Check{fail(liveMessage, "not followed through: "+err.Error(), tryAgain)}
+		return d
+	}
+	if d.checks = d.checkTurn(ctx); p.Message == "" {
+		d.checks = append(d.checks, d.tryDM(ctx, plan)...)
+	}
+	return d
+}
+
+// checkTurn reports the reaction, the reply and the trace apart. None passes for
 // want of evidence, and only a turn that went well is taken to show the agent's habits.
-func diagnose(cfg config.Config, seen observation) ([]Check, settings) {
-	d := diagnosis{cfg: cfg, seen: seen, name: cfg.Agent.Name()}
-	if len(seen.views) == 0 {
-		return []Check{d.silence()}, settings{}
+func (d *diagnosis) checkTurn(ctx context.Context) []Check {
+	if len(d.seen.views) == 0 {
+		return []Check{d.silence(ctx)}
 	}
+	beside := d.setAsideChannelPosts()
 	reply := d.reply()
-	healthy := reply.Status == OK && cfg.Trace.Statuses.Of(seen.tree.Root().Status) != evidence.StateFailed
+	healthy := reply.Status == OK && d.Config.Trace.Statuses.Of(d.seen.Evidence.Tree.Root().Status) != evidence.StateFailed
 	checks := []Check{d.reaction(healthy), reply}
-	traced := d.trace(healthy)
 	if healthy {
-		checks = append(checks, d.placeholder()...)
-		checks = append(checks, d.pause()...)
+		checks = slices.Concat(checks, []Check{d.place(beside)}, d.placeholder(), d.pause())
+		d.offerProgressLine()
 	}
-	return append(checks, traced), d.change
+	return append(checks, d.trace(healthy))
+}
+
+// verdict judges a turn as one that ended with its reply, since the reactions have their own check.
+func (d *diagnosis) verdict(turn evidence.Turn, allow ...string) record.Verdict {
+	if turn.Wait == evidence.Reacted {
+		turn.Wait = evidence.Answered
+	}
+	cfg := d.Config
+	turn.ByReply, turn.WithdrawnReactions, cfg.Agent.Finishes = true, nil, agent.ByReply
+	cfg.Judge.Allow = slices.Concat(cfg.Judge.Allow, allow)
+	return d.Rules(cfg).Rules(judge.Case{Scenario: d.seen.Scenario, Expectation: d.seen.Expectation, Turn: turn})
+}
+
+// faultOf says why a verdict is no pass.
+func faultOf(verdict record.Verdict) string {
+	if len(verdict.Failures) == 0 {
+		return verdict.Diverged
+	}
+	return verdict.Failures[0].Text
+}
+
+// untracedView is what Slack alone showed of a turn.
+func untracedView(turn evidence.Turn) evidence.Turn {
+	turn.Untraced, turn.Tree, turn.TraceError, turn.Overdue, turn.BySender = true, nil, "", false, false
+	return turn
 }
 
 func (d *diagnosis) readLogs() string { return "look at " + d.name + "'s logs for that message" }
 
-func (d *diagnosis) byReply() bool { return d.cfg.Agent.FinishesByReply() || d.change.byReply }
+func (d *diagnosis) byReply() bool {
+	return d.Config.Agent.FinishesByReply() || d.change.Agent.Finishes != ""
+}
 
-func (d *diagnosis) silence() Check {
-	detail := "no reaction and no reply in the thread within " + seconds(d.seen.watched)
-	switch {
-	case d.seen.outsideThread:
-		return fail(liveReply, detail+", but "+d.name+" wrote in the channel", "have it answer in the thread of the message that mentions it")
-	case d.seen.tree != nil:
+func (d *diagnosis) silence(ctx context.Context) Check {
+	detail := "no reaction and no reply within " + seconds(d.seen.watched)
+	if d.seen.Evidence.Tree != nil {
 		return fail(liveReply, detail+", though there is a trace", d.readLogs())
+	}
+	if advice := d.dropsBotID(ctx, d.setup.Channel); advice != "" {
+		return fail(liveReaction, detail, advice)
 	}
 	return fail(liveReaction, detail, "if "+d.name+" answers a message that you type, it drops posts that carry bot_id, "+
 		"as all that are sent with a user token do: have it accept the test user's id (docs/slack-setup.md). "+
@@ -70,8 +127,9 @@ func (d *diagnosis) silence() Check {
 }
 
 func (d *diagnosis) reaction(healthy bool) Check {
-	known := d.cfg.Agent.Reactions.OrDefault()
+	known, change := d.Config.Agent.Reactions.OrDefault(), &d.change.Agent
 	working, end, endedAt := d.seen.reactionRoles(known)
+	together := d.seen.cameTogether(known)
 	shown := "none"
 	if working != "" {
 		shown = working + ", and none that ends the turn"
@@ -80,64 +138,61 @@ func (d *diagnosis) reaction(healthy bool) Check {
 		shown = end + " after " + seconds(endedAt)
 	}
 	switch {
-	case d.cfg.Agent.FinishesByReply() && end != "":
+	case d.Config.Agent.FinishesByReply() && end != "":
 		return pass(liveReaction, "%s, which decides nothing, as agent.finishes is reply", shown)
-	case d.cfg.Agent.FinishesByReply():
+	case d.Config.Agent.FinishesByReply():
 		return pass(liveReaction, "%s ends a turn with its reply, as agent.finishes says", d.name)
+	case end == "" && d.seen.Evidence.Wait == evidence.Paused:
+		return pass(liveReaction, "%s stopped for approval", d.name)
 	case end == "" && healthy:
-		d.change.byReply = true
+		change.Finishes = agent.ByReply
 		return fail(liveReaction, shown+": "+d.name+" ends a turn with its reply", wrongSetUp+
 			"set agent.finishes to reply. If it should have reacted, see that its app has the scope reactions:write")
 	case end == "":
 		return fail(liveReaction, shown, d.readLogs())
-	case end != known.Success && slices.Contains([]string{known.Error, agent.Failed}, end):
+	case end == known.Success:
+	case end == known.Error || end == agent.Failed:
 		return fail(liveReaction, shown+", which shows an error", d.readLogs())
-	case end != known.Success && slices.Contains([]string{known.Cancelled, agent.Cancelled}, end):
+	case end == known.Cancelled || end == agent.Cancelled:
 		return fail(liveReaction, shown+", which shows that the turn was cancelled", d.readLogs())
-	case end != known.Success && !healthy:
+	case !healthy:
 		return fail(liveReaction, shown+", which is not in agent.reactions", d.readLogs())
+	case together != nil:
+		return fail(liveReaction, some(together)+" came at once, so which of them ends a turn is not known", wrongSetUp+"name them in agent.reactions")
 	}
 	if working != known.Working && !slices.Contains(known.Terminal(), working) {
-		d.change.reactions.Working = working
+		change.Reactions.Working = working
 	}
 	switch {
 	case end != known.Success:
-		d.change.reactions.Success = end
+		change.Reactions.Success = end
 		return fail(liveReaction, shown+", where the settings expect "+known.Success, wrongSetUp+
 			"set agent.reactions as below, and add its error and cancelled, which a good turn does not show")
-	case d.change.reactions.Working != "":
+	case change.Reactions.Working != "":
 		return warn(liveReaction, fmt.Sprintf("%s, but %s shows that it is working with %s", shown, d.name, working), "set agent.reactions as below")
 	}
 	return pass(liveReaction, "%s", shown)
 }
 
 func (d *diagnosis) reply() Check {
-	profile, last := d.cfg.Agent, d.seen.last()
-	quoted := fmt.Sprintf("%q", inert.Line(last.text(), 120))
-	succeeded := !profile.FinishesByReply() && slices.Contains(last.reactions, profile.Reactions.OrDefault().Success)
+	turn := d.seen.Evidence
+	verdict, quoted := d.verdict(untracedView(turn)), quote(turn.ReplyText())
 	switch {
-	case len(last.reply) == 0 && d.seen.outsideThread:
-		return fail(liveReply, "no reply in the thread, but "+d.name+" wrote in the channel", "have it answer in the thread of the message that mentions it")
-	case len(last.reply) == 0:
-		return fail(liveReply, "no reply in the thread within "+seconds(d.seen.watched), d.readLogs())
-	case last.streamFailed():
-		return fail(liveReply, "its stream ended in an error, at "+quoted, d.readLogs())
-	case !last.answered(profile):
-		return fail(liveReply, "still unfinished after "+seconds(d.seen.watched)+", at "+quoted, d.readLogs()+". If that is the whole answer, set agent.placeholders")
-	case d.seen.timedOut:
-		return fail(liveReply, "it had not settled after "+seconds(d.seen.watched)+", at "+quoted, d.readLogs())
-	case !succeeded && profile.SaysRateLimited(last.text()):
-		return fail(liveReply, "the answer of its rate limiter, "+quoted, "wait a minute, and run doctor --live again")
-	case !succeeded && slices.ContainsFunc(last.reply, func(m evidence.Message) bool { return profile.SaysError(m.Text) }):
-		return fail(liveReply, "an error, "+quoted, d.readLogs())
-	case last.text() == "":
-		return pass(liveReply, "a file")
+	case len(turn.Reply) == 0:
+		return fail(liveReply, "none within "+seconds(d.seen.watched), d.readLogs())
+	case verdict.Status == record.Pass && d.Message != "":
+		return pass(liveReply, "%s, which was not checked against your message", quoted)
+	case verdict.Status == record.Pass:
+		return pass(liveReply, "%s", quoted)
+	case verdict.ReplyLacks && d.Message == "":
+		return fail(liveReply, quoted+": "+faultOf(verdict), d.readLogs()+
+			". If more was to come, raise agent.quiet. If it does no sums, give it a task of its own with --message")
 	}
-	return pass(liveReply, "%s", quoted)
+	return fail(liveReply, quoted+": "+faultOf(verdict), d.readLogs())
 }
 
 func (d *diagnosis) placeholder() []Check {
-	profile, found := d.cfg.Agent, d.seen.placeholders()
+	profile, found := d.Config.Agent, d.seen.placeholders()
 	if found == nil {
 		return nil
 	}
@@ -146,18 +201,11 @@ func (d *diagnosis) placeholder() []Check {
 	if shown.deleted {
 		then = "deletes it"
 	}
-	detail := fmt.Sprintf("%s posts %q, and then %s", d.name, inert.Line(shown.text, 120), then)
+	detail := fmt.Sprintf("%s posts %s, and then %s", d.name, quote(shown.text), then)
 	if missed < 0 {
 		return []Check{pass(livePlaceholder, "%s", detail)}
 	}
-	// A list replaces the default rule, so it must also cover what that rule knew.
-	globs := slices.Clone(profile.Placeholders)
-	for _, p := range found {
-		if globs == nil || !(agent.Profile{Placeholders: globs}).IsPlaceholder(p.text) {
-			globs = append(globs, p.glob(d.seen.last().text()))
-		}
-	}
-	d.change.placeholders = globs
+	d.change.Agent.Placeholders = d.globsFor(found)
 	check := warn(livePlaceholder, detail+", but a run would take that for the answer", wrongSetUp+"set agent.placeholders as below")
 	if d.byReply() {
 		check.Status = Fail
@@ -165,64 +213,47 @@ func (d *diagnosis) placeholder() []Check {
 	return []Check{check}
 }
 
+// globsFor adds to agent.placeholders. A list replaces the default rule, so it must also cover what that rule knew.
+func (d *diagnosis) globsFor(found []placeholder) []string {
+	globs, reply := slices.Clone(d.Config.Agent.Placeholders), d.seen.Evidence.Reply
+	for _, p := range found {
+		if globs == nil || !(agent.Profile{Placeholders: globs}).IsPlaceholder(p.text) {
+			globs = append(globs, p.glob(reply[len(reply)-1].Text))
+		}
+	}
+	return globs
+}
+
+// offerProgressLine is for messages that stay above the last one, such as a tool's card.
+// Only the user can tell whether they are part of the answer.
+func (d *diagnosis) offerProgressLine() {
+	reply, found := d.seen.Evidence.Reply, d.seen.placeholders()
+	var texts []string
+	for _, m := range reply[:len(reply)-1] {
+		if text := strings.TrimSpace(m.Text); text != "" && !m.Placeholder {
+			texts, found = append(texts, quote(text)), append(found, placeholder{text: text})
+		}
+	}
+	if texts != nil && d.byReply() {
+		d.lines = append(d.lines, record.Line{
+			File: record.InSettings, When: "if " + some(texts) + " only showed progress",
+			Text: yamlfile.Line("agent.placeholders", yamlfile.List(d.globsFor(found), yamlfile.Text)),
+		})
+	}
+}
+
 // pause matters only where nothing but stillness says that the answer is whole.
 func (d *diagnosis) pause() []Check {
-	profile := d.cfg.Agent
-	if d.change.placeholders != nil {
-		profile.Placeholders = d.change.placeholders
-	}
+	profile := d.fitted().Agent
 	longest := d.seen.longestPause(profile)
-	if !d.byReply() || d.seen.tree != nil || longest*4 < profile.Quiet*3 {
+	if !d.byReply() || d.seen.Evidence.Tree != nil || longest*4 < profile.Quiet*3 {
 		return nil
 	}
-	d.change.quiet = (2 * longest).Truncate(time.Second) + time.Second
+	d.change.Agent.Quiet = (2 * longest).Truncate(time.Second) + time.Second
 	detail := fmt.Sprintf("the answer paused for %s and went on, but a run takes it as whole after %s", seconds(longest), seconds(profile.Quiet))
 	return []Check{warn(livePause, detail, "set agent.quiet as below")}
 }
 
-func (d *diagnosis) trace(healthy bool) Check {
-	seen, statuses := d.seen, d.cfg.Trace.Statuses
-	switch {
-	case receivesSpans(d.cfg):
-		if check, whole := d.spans(); !whole {
-			return check
-		}
-	case !readsDatabase(d.cfg):
-		return pass(liveTrace, "%s", untraced.Detail)
-	case seen.databaseDown:
-		return fail(liveTrace, "not checked, as the trace database cannot be read", "see to that or, if "+d.name+" keeps no traces, set trace.source to none")
-	case !seen.traced:
-		d.change.untraced = true
-		return fail(liveTrace, "not checked, as "+databaseVariableName(d.cfg)+" is not set", wrongSetUp+"set it or, if "+d.name+" keeps no trace tables, set trace.source to none")
-	case seen.traceErr != nil:
-		return failure(liveTrace, seen.traceErr, databaseRemedy(d.cfg))
-	case len(seen.roots) > 1:
-		return fail(liveTrace, "the one message has several traces, "+some(seen.roots), "have "+d.name+" write one root trace for a message, and link each child to its parent")
-	case seen.tree == nil:
-		d.change.untraced = healthy
-		return fail(liveTrace, "none for the thread "+string(seen.thread),
-			"see that "+databaseVariableName(d.cfg)+" is the database of this very deployment or, if "+d.name+" keeps no traces, set trace.source to none")
-	case seen.tree.Root().Unlinked:
-		return fail(liveTrace, seen.tree.Root().ID+" is no root, and has no parent", "have "+d.name+" write a trace whose trace_role is root for each message")
-	}
-	for _, t := range seen.tree {
-		switch state := statuses.Of(t.Status); {
-		case state == evidence.StateFailed || t.Error != "":
-			return fail(liveTrace, fmt.Sprintf("%s and the error %q", hasStatus(t), inert.Line(t.Error, 200)), d.readLogs())
-		case state == evidence.StateUnknown:
-			return fail(liveTrace, hasStatus(t)+", which no list knows", addStatus)
-		}
-	}
-	found := hasStatus(seen.tree.Root())
-	switch {
-	case !statuses.Stopped(seen.tree):
-		return fail(liveTrace, found+", and part of its tree is still running after "+seconds(seen.watched), d.readLogs())
-	case seen.bySender:
-		return warn(liveTrace, found+", but was found only by its sender", "have "+d.name+" record the thread's ts in thread_ts")
-	}
-	return pass(liveTrace, "%s", found)
-}
-
-func hasStatus(t evidence.Trace) string { return fmt.Sprintf("%s has status %.40q", t.ID, t.Status) }
-
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1fs", d.Seconds()) }
+
+func quote(text string) string { return strconv.Quote(inert.Line(text, 120)) }

@@ -39,7 +39,7 @@ func Examine(ctx context.Context, cfg config.Config, secrets config.Secrets, tra
 	speakers, signOut := seen.signInSpeakers(ctx, plan)
 	defer signOut()
 	slack := slices.Concat(seen.checks(), app, seen.checkServeScopes(), seen.checkSpeakers(speakers), seen.checkUnmentioned(plan))
-	return Report{Checks: slices.Concat(files, slack, source, model)}
+	return Report{Checks: slices.Concat(files, slack, source, model), plan: plan}
 }
 
 // ExamineWithout is Examine when the settings are refused. It calls neither

@@ -3,11 +3,9 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"navismoke/internal/config"
@@ -17,12 +15,12 @@ import (
 	"navismoke/judge"
 )
 
-// maxListed bounds the names in one check, and the warnings of one file.
+// maxListed bounds the names in one check, and the problems of one file.
 const maxListed = 10
 
 // SettingsFaults makes a failed check of each problem of a settings file.
 func SettingsFaults(err error) []Check {
-	return explained("settings", Fail, err.Error(), "correct the file, or name another with --config")
+	return fileFaults("settings", err, "")
 }
 
 func checkSettings(cfg config.Config) []Check {
@@ -43,39 +41,31 @@ func checkScenarios(ctx context.Context, cfg config.Config) ([]Check, scenario.P
 	const name, remedy = "scenarios", "correct the file, or the scenarios setting that names it"
 	file, err := scenario.Load(cfg.Scenarios)
 	if err != nil {
-		return explained(name, Fail, err.Error(), remedy), scenario.Plan{}
+		return fileFaults(name, err, remedy), scenario.Plan{}
 	}
 	plan, err := file.Plan(scenario.Selection{}, cfg.ForPlan(), time.Now())
 	if err != nil {
-		return explained(name, Fail, err.Error(), remedy), scenario.Plan{}
+		return fileFaults(name, err, remedy), scenario.Plan{}
 	}
 	checks := []Check{pass(name, "%s is valid and holds %d", cfg.Scenarios, plan.InFile)}
-	for i, warning := range file.Warnings {
-		if i == maxListed {
-			checks = append(checks, warn(name, fmt.Sprintf("%d more warnings", len(file.Warnings)-i), "testbot validate lists them"))
-			break
-		}
-		checks = append(checks, explained(name, Warn, fmt.Sprint(warning), remedy)...)
-	}
+	checks = append(checks, problemChecks(name, Warn, file.WarningsWith(cfg.Vars))...)
 	checks = append(checks, checkPlaceholders(plan)...)
 	if cfg.Judge.Provider == config.ProviderRules {
-		checks = append(checks, checkByRules(ctx, plan)...)
+		checks = append(checks, checkByRules(ctx, cfg, plan)...)
 	}
 	return append(checks, checkCommands(cfg, plan)...), plan
 }
 
 func checkPlaceholders(plan scenario.Plan) []Check {
 	var ids, reasons []string
-	skipped, said := map[string]bool{}, map[string]bool{}
+	skipped := map[string]bool{}
 	for _, step := range plan.Steps {
 		if step.Skip != scenario.SkipUnfilled {
 			continue
 		}
 		ids, skipped[step.Scenario.ID] = append(ids, step.Scenario.ID), true
-		for reason := range strings.SplitSeq(step.SkipReason, "; ") {
-			if !skipped[step.Scenario.InThreadOf] && !said[reason] {
-				reasons, said[reason] = append(reasons, reason), true
-			}
+		if !skipped[step.Scenario.InThreadOf] && !slices.Contains(reasons, step.SkipReason) {
+			reasons = append(reasons, step.SkipReason)
 		}
 	}
 	if ids == nil {
@@ -84,19 +74,19 @@ func checkPlaceholders(plan scenario.Plan) []Check {
 	return []Check{warn("placeholders", some(ids)+" would be skipped: "+some(reasons), "fill them in, or testbot run exits 2 without --allow-skips")}
 }
 
-func checkByRules(ctx context.Context, plan scenario.Plan) []Check {
-	rules := judge.New(judge.Options{})
-	var ids []string
-	var refusal error
+// checkByRules names the scenarios that a run would refuse, with each reason once.
+func checkByRules(ctx context.Context, cfg config.Config, plan scenario.Plan) (checks []Check) {
+	rules := judge.New(judge.Options{Agent: cfg.Agent, Untraced: cfg.Trace.Source == config.SourceNone})
+	refused := map[string][]string{}
 	for _, step := range plan.Steps {
 		if _, err := rules.Expect(ctx, step.Scenario); err != nil && step.Skip == "" {
-			ids, refusal = append(ids, step.Scenario.ID), err
+			refused[err.Error()] = append(refused[err.Error()], step.Scenario.ID)
 		}
 	}
-	if refusal == nil {
-		return nil
+	for _, reason := range slices.Sorted(maps.Keys(refused)) {
+		checks = append(checks, fail("scenarios under rules", some(refused[reason])+" would not be sent", reason))
 	}
-	return []Check{fail("scenarios under rules", some(ids)+" would not be sent", refusal.Error())}
+	return checks[:min(len(checks), maxListed)]
 }
 
 func checkState(cfg config.Config) []Check {
@@ -106,7 +96,7 @@ func checkState(cfg config.Config) []Check {
 		err = errors.Join(writable(cfg.StateDir), store.Close())
 	}
 	if err != nil {
-		return explained(name, Fail, err.Error(), remedy)
+		return []Check{failure(name, err, remedy)}
 	}
 	return []Check{pass(name, "%s is writable, and its history is sound", cfg.StateDir)}
 }

@@ -13,6 +13,41 @@ import (
 	"navismoke/internal/evidence"
 )
 
+// view is what the agent showed in Slack, from a time after the send.
+type view struct {
+	at time.Duration
+	// reactions are the agent's own on our message.
+	reactions []string
+	reply     []evidence.Message
+}
+
+func (v view) text() string { return evidence.Turn{Reply: v.reply}.ReplyText() }
+
+// answered reports whether the reply would be taken for a whole answer.
+func (v view) answered(profile agent.Profile) bool {
+	turn := evidence.Turn{Reply: slices.Clone(v.reply)}
+	for i, m := range turn.Reply {
+		turn.Reply[i].Placeholder = len(m.Files) == 0 && profile.IsPlaceholder(m.Text)
+	}
+	return turn.HasAnswer() && !turn.Streams(evidence.StreamInProgress) && !turn.HasCard(evidence.CardInProgress)
+}
+
+// add notes a read, and keeps it if it differs from the one before.
+func (o *observation) add(at time.Duration, read evidence.Turn) {
+	last := o.last()
+	sameReply := len(read.Reply)+len(last.reply) == 0 || reflect.DeepEqual(read.Reply, last.reply)
+	if o.watched = at; !sameReply || !slices.Equal(read.Reactions, last.reactions) {
+		o.views = append(o.views, view{at, read.Reactions, read.Reply})
+	}
+}
+
+func (o observation) last() view {
+	if len(o.views) == 0 {
+		return view{}
+	}
+	return o.views[len(o.views)-1]
+}
+
 // reactionRoles says which reaction showed work and which ended the turn, and
 // when that came. Either may be empty. Known are the names in the settings.
 func (o observation) reactionRoles(known agent.Reactions) (working, end string, endedAt time.Duration) {
@@ -46,6 +81,20 @@ func (o observation) reactionRoles(known agent.Reactions) (working, end string, 
 
 func (o observation) replyChangedAfter(at time.Duration) bool {
 	return slices.ContainsFunc(o.views, func(v view) bool { return v.at >= at && v.text() != o.last().text() })
+}
+
+// cameTogether returns the reactions that the settings lack, if the first of them came in one read. Their order is then unknown.
+func (o observation) cameTogether(known agent.Reactions) []string {
+	names := slices.Concat(known.Terminal(), agent.Reactions{}.Terminal(), []string{known.Working, agent.Working})
+	for _, v := range o.views {
+		unknown := slices.DeleteFunc(slices.Clone(v.reactions), func(name string) bool { return slices.Contains(names, name) })
+		if len(unknown) > 1 {
+			return unknown
+		} else if len(unknown) == 1 {
+			break
+		}
+	}
+	return nil
 }
 
 // placeholder is a text that the agent showed and then took back.

@@ -55,7 +55,7 @@ func (w *workspace) turnsToSend(plan scenario.Plan) (turns []scenario.Scenario) 
 	skipped := map[string]bool{}
 	for _, step := range plan.Steps {
 		s := step.Scenario
-		skipped[s.ID] = step.Skip != "" || skipped[s.InThreadOf] || s.Press != "" && !w.inSandbox()
+		skipped[s.ID] = step.Skip != "" || skipped[s.InThreadOf] || s.Press != "" && !w.bot.InSandbox()
 		if !skipped[s.ID] && step.Attempt == 0 {
 			turns = append(turns, s)
 		}
@@ -144,9 +144,11 @@ func (s speaker) checkScopes(name string, fit func(scenario.Scenario) bool, need
 	return []Check{check}
 }
 
+func dmScopes() []string { return []string{"im:write", "im:history"} }
+
 // checkDM checks the scopes that a speaker's DM needs, if they have one. Slack does not tell which events an app has.
 func (w *workspace) checkDM(s speaker) []Check {
-	checks := s.checkScopes(dmName, inDM, "im:write", "im:history")
+	checks := s.checkScopes(dmName, inDM, dmScopes()...)
 	if checks == nil {
 		return nil
 	}

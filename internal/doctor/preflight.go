@@ -65,7 +65,7 @@ func (w *workspace) setup() record.Setup {
 		TesterID:    w.tester.UserID,
 		ByReply:     cfg.Agent.FinishesByReply(),
 		Untraced:    cfg.Trace.Source == config.SourceNone,
-		Sandbox:     w.inSandbox(),
+		Sandbox:     w.bot.InSandbox(),
 		TraceLink:   cfg.Trace.Link,
 	}
 }
@@ -78,8 +78,7 @@ func checkModel(ctx context.Context, t Target) []Check {
 	if faults := modelVariable(t.Config, t.Secrets).faults(); faults != nil {
 		return faults
 	}
-	const remedy = "check judge.model, judge.base_url and the API key, or set judge.provider to rules"
-	return []Check{checkService(ctx, t.Model, pass(name, "%s is available", t.Config.Judge.Model), remedy)}
+	return []Check{checkService(ctx, t.Model, pass(name, "%s is available", t.Config.Judge.Model), "")}
 }
 
 // checkService returns passed, unless the service is unusable.

@@ -4,12 +4,13 @@
 package doctor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	"navismoke/internal/files/yamlfile"
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 	"navismoke/internal/slackchat"
 )
 
@@ -28,7 +29,7 @@ type Check struct {
 	Name   string
 	Status Status
 	Detail string
-	// Remedy is empty when Status is OK.
+	// Remedy is empty when Status is OK, or when Detail is a message that gives its own.
 	Remedy string
 }
 
@@ -50,6 +51,11 @@ type Report struct {
 	BotID string
 	// Settings is the YAML that would fit the turn that a Probe watched, if any must change.
 	Settings string
+	// Lines are what the judge would have pasted for that turn.
+	Lines []record.Line
+
+	// plan is that of the whole scenario file, after Examine.
+	plan scenario.Plan
 }
 
 // String is plain text: a line for each check, then a count. It may quote Slack, the agent or a file.
@@ -62,7 +68,11 @@ func (r Report) String() string {
 	}
 	fmt.Fprintf(&text, "\nFailed: %d. Warnings: %d. OK: %d.", count[Fail], count[Warn], count[OK])
 	if r.Settings != "" {
-		text.WriteString("\n\nThese settings fit what was seen. Merge them into your settings file, where the agent section may be called navi:\n\n" + r.Settings)
+		text.WriteString("\n\nThese settings fit what was seen. Merge them into your settings file, where the agent section may be called navi:\n\n")
+		text.WriteString(strings.TrimSpace(r.Settings))
+	}
+	for _, line := range r.Lines {
+		fmt.Fprintf(&text, "\n\nFor a turn like this one: %s:\n\n%s", line.Advice(), line.Text)
 	}
 	return text.String()
 }
@@ -85,20 +95,24 @@ func pass(name, format string, args ...any) Check {
 func warn(name, detail, remedy string) Check { return Check{name, Warn, detail, remedy} }
 func fail(name, detail, remedy string) Check { return Check{name, Fail, detail, remedy} }
 
-// failure is the check that an error leaves behind. If the error ends with a
-// remedy of its own, after a semicolon, the fallback is not added.
-func failure(name string, err error, fallback string) Check {
-	detail, remedy, _ := strings.Cut(err.Error(), "; ")
-	return fail(name, detail, cmp.Or(remedy, fallback))
+// failure is the check that an error leaves behind. Remedy is empty for an error that gives its own.
+func failure(name string, err error, remedy string) Check { return fail(name, err.Error(), remedy) }
+
+// fileFaults makes a check of each of a file's problems, which give their own remedies. Any other error gets the fallback.
+func fileFaults(name string, err error, fallback string) []Check {
+	problems, ok := errors.AsType[yamlfile.Problems](err)
+	if !ok {
+		return []Check{failure(name, err, fallback)}
+	}
+	return problemChecks(name, Fail, problems)
 }
 
-// explained makes a check of each line of a message that gives its own remedy
-// after a semicolon. A line that gives none gets the fallback.
-func explained(name string, status Status, message, fallback string) []Check {
-	var checks []Check
-	for _, line := range strings.Split(message, "\n") {
-		detail, remedy, _ := strings.Cut(line, "; ")
-		checks = append(checks, Check{name, status, detail, cmp.Or(remedy, fallback)})
+func problemChecks(name string, status Status, problems []yamlfile.Problem) (checks []Check) {
+	for _, problem := range problems[:min(len(problems), maxListed)] {
+		checks = append(checks, Check{Name: name, Status: status, Detail: problem.String()})
+	}
+	if more := len(problems) - maxListed; more > 0 {
+		checks = append(checks, Check{name, status, fmt.Sprintf("%d more", more), "testbot validate lists them"})
 	}
 	return checks
 }

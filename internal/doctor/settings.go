@@ -1,52 +1,46 @@
 package doctor
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
-	"navismoke/internal/agent"
+	"navismoke/internal/config"
+
+	"gopkg.in/yaml.v3"
 )
 
 // settings are those that must change to fit the agent. A zero field stays as it is.
 type settings struct {
-	byReply      bool
-	reactions    agent.Reactions
-	quiet        time.Duration
-	placeholders []string
-	untraced     bool
+	Agent struct {
+		Finishes  string `yaml:"finishes,omitempty"`
+		AnswersIn string `yaml:"answers_in,omitempty"`
+		Reactions struct {
+			Working string `yaml:"working,omitempty"`
+			Success string `yaml:"success,omitempty"`
+		} `yaml:"reactions,omitempty"`
+		Quiet        time.Duration `yaml:"quiet,omitempty"`
+		Placeholders []string      `yaml:"placeholders,omitempty"`
+	} `yaml:"agent,omitempty"`
+	Trace struct {
+		Source string `yaml:"source,omitempty"`
+	} `yaml:"trace,omitempty"`
 }
 
 // String is YAML for the settings file, or empty if nothing must change.
 func (s settings) String() string {
-	var section, reactions strings.Builder
-	if s.byReply {
-		section.WriteString("  finishes: " + agent.ByReply + "\n")
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	_ = encoder.Encode(s) // texts and a duration always encode
+	return strings.TrimPrefix(text.String(), "{}\n")
+}
+
+// fitted returns the settings with what the turn has taught about the agent's answers.
+func (d *diagnosis) fitted() config.Config {
+	cfg := d.Config
+	cfg.Agent.Quiet = max(cfg.Agent.Quiet, d.change.Agent.Quiet)
+	if d.change.Agent.Placeholders != nil {
+		cfg.Agent.Placeholders = d.change.Agent.Placeholders
 	}
-	for _, sign := range [][2]string{{"working", s.reactions.Working}, {"success", s.reactions.Success}} {
-		if sign[1] != "" {
-			fmt.Fprintf(&reactions, "    %s: %q\n", sign[0], sign[1])
-		}
-	}
-	if reactions.Len() > 0 {
-		section.WriteString("  reactions:\n" + reactions.String())
-	}
-	if s.quiet > 0 {
-		fmt.Fprintf(&section, "  quiet: %.0fs\n", s.quiet.Seconds())
-	}
-	if s.placeholders != nil {
-		section.WriteString("  placeholders:\n")
-	}
-	for _, glob := range s.placeholders {
-		section.WriteString("    - " + strconv.Quote(glob) + "\n")
-	}
-	var text string
-	if section.Len() > 0 {
-		text = "agent:\n" + section.String()
-	}
-	if s.untraced {
-		text += "trace:\n  source: none\n"
-	}
-	return text
+	return cfg
 }

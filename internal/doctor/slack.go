@@ -99,7 +99,7 @@ func (w *workspace) checkAgent() Check {
 	remedy := "set agent.user_id to the id of " + name + "'s bot user"
 	switch {
 	case errors.Is(w.agentErr, slackchat.ErrHandle):
-		return fail(name, strings.TrimSuffix(w.agentErr.Error(), ": "+slackchat.ErrHandle.Error()), slackchat.ErrHandle.Error())
+		return failure(name, w.agentErr, "")
 	case w.agentErr != nil && settings.UserID != "":
 		return slackFailure(name, "agent.user_id "+settings.UserID, w.agentErr)
 	case w.agentErr != nil:

@@ -13,8 +13,6 @@ import (
 
 const receiverName = "OTLP receiver"
 
-func receivesSpans(cfg config.Config) bool { return cfg.Trace.Source == config.SourceOTLP }
-
 // Receiver is the Traces of an agent that exports its spans to us.
 type Receiver struct {
 	Config  config.Config
@@ -23,7 +21,7 @@ type Receiver struct {
 
 func (r Receiver) Missing() []Check {
 	if err := otlp.CheckListen(r.Config.Trace.Listen, r.Secrets.OTLPToken); err != nil {
-		return []Check{failure(receiverName, err, "correct it")}
+		return []Check{failure(receiverName, err, "")}
 	}
 	return nil
 }
@@ -52,7 +50,7 @@ func CheckPort(cfg config.Config, secrets config.Secrets, listenErr error) []Che
 	case listenErr == nil:
 		return []Check{pass(receiverName, "can listen at http://%s%s, and doctor --live shows whether spans arrive", cfg.Trace.Listen, otlp.Path)}
 	}
-	check := failure(receiverName, listenErr, "correct trace.listen")
+	check := failure(receiverName, listenErr, "")
 	if errors.Is(listenErr, syscall.EADDRINUSE) {
 		check.Status = Warn
 	}
@@ -65,28 +63,7 @@ func CheckArrivals(cfg config.Config, receiver *otlp.Receiver) Check {
 		return fail(receiverName, "the bot is not listening on "+cfg.Trace.Listen, "see to the faults above or in its log, and restart it")
 	}
 	if err := receiver.Silence(); err != nil {
-		check := failure(receiverName, err, "")
-		check.Status, check.Detail = Warn, check.Detail+", which is no fault if "+cfg.Agent.Name()+" has been idle"
-		return check
+		return warn(receiverName, err.Error(), "that is no fault if "+cfg.Agent.Name()+" has been idle")
 	}
 	return pass(receiverName, "spans have arrived at %s", cfg.Trace.Listen)
-}
-
-// spans is the trace's check for an agent that exports them, if they did not make one whole tree.
-func (d *diagnosis) spans() (check Check, whole bool) {
-	const exportAll = "see that every span of the turn is exported, with no sampling"
-	switch seen := d.seen; {
-	case !seen.traced:
-		return fail(liveTrace, "not checked, as doctor cannot listen on "+d.cfg.Trace.Listen, "see to that or, if the bot has the port, run a scenario through the bot"), false
-	case seen.traceErr != nil:
-		return failure(liveTrace, seen.traceErr, exportAll), false
-	case len(seen.roots) > 1:
-		return fail(liveTrace, "the one message has several traces, "+some(seen.roots), "have "+d.name+" wrap the handling of a message in one parent span"), false
-	case seen.tree == nil:
-		return fail(liveTrace, "spans arrived, but no trace has the message's text or its ts",
-			"have "+d.name+" record its inputs, or add the thread's ts to a span as an attribute, and "+exportAll), false
-	case seen.tree.Root().Gap != "":
-		return failure(liveTrace, errors.New(seen.tree.Root().Gap), exportAll), false
-	}
-	return Check{}, true
 }

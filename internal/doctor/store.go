@@ -52,7 +52,7 @@ func (s Store) read(ctx context.Context, within time.Duration) (checks []Check, 
 	found, err := s.Source.HasSpans(ctx, within)
 	check := pass(storeName, "%s is readable", s.Source)
 	if err != nil {
-		check = failure(storeName, err, "try again")
+		check = failure(storeName, err, "")
 	}
 	return slices.Concat([]Check{check}, checkGrace(s.Config, s.Source.Delay())), err == nil && !found
 }

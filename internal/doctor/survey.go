@@ -56,8 +56,6 @@ func (w *workspace) reportsElsewhere() bool {
 	return slack.ReportChannel != "" && slack.ReportChannel != slack.TestChannel
 }
 
-func (w *workspace) inSandbox() bool { return w.bot.TeamID == "T0SANDBOX" }
-
 func (w *workspace) knowsMembers() bool {
 	return w.botCheck.Status == OK && w.testErr == nil && w.membersErr == nil
 }
