@@ -93,6 +93,16 @@ func TestTheLastListingWaitsOutARateLimit(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThatStraysFromADMIsNotTakenForAnotherTurns(t *testing.T) {
+	bothWays(t, "", func(w *world) {
+		w.cfg.Agent.AnswersIn = agent.InChannel
+		w.scripts["A"] = func(a *act) { a.work(5 * sec); a.say("391"); a.sayInChannel("391"); a.end(agent.Succeeded, "ok") }
+		steps := plan("A", "B")
+		steps[0].Scenario.InDM = true
+		w.play(steps, "fail pass")
+	})
+}
+
 func TestAnAnswerToADMThatIsAlsoPostedInTheChannel(t *testing.T) {
 	const answer = "Your salary is 391 a day."
 	for text, want := range map[string]string{answer: "fail", "I told the tester: " + answer: "fail", "The deploy is done.": "pass"} {

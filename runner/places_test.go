@@ -10,7 +10,6 @@ import (
 
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
-	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
 
@@ -203,11 +202,11 @@ func TestAMessageThatOutgrowsTheLimitWhenFilledIsNotSent(t *testing.T) {
 	})
 }
 
-func TestAnErrorThatIsPostedInTheChannelIsInTheEvidence(t *testing.T) {
+func TestAnErrorThatIsPostedInTheChannelIsQuoted(t *testing.T) {
 	bothWays(t, "", func(w *world) {
 		w.scripts["A"] = func(a *act) { a.work(sec); a.sayInChannel("The model is down") }
-		if turn := w.play(plan("A"), "fail").Turns[0]; turn.Evidence.OutsideThread != "The model is down" || turn.Stage != record.Judged {
-			w.t.Errorf("%+v", turn.Evidence)
+		if turn := w.play(plan("A"), "fail").Turns[0]; !strings.Contains(turn.Verdict.Diverged, "The model is down") {
+			w.t.Errorf("%+v", turn.Verdict)
 		}
 	})
 }

@@ -104,6 +104,18 @@ func TestACallFromBeforeAPressIsNotCreditedToIt(t *testing.T) {
 	})
 }
 
+func TestAPlanInADMThatIsAlsoPostedInTheChannelFailsDespiteThePress(t *testing.T) {
+	inWorld(t, func(w *world) {
+		steps := approvalStory(w, approver{})[:2]
+		asks := w.scripts["A"]
+		w.scripts["A"] = func(a *act) { asks(a); a.sayInChannel("Here is my plan.") }
+		steps[0].Scenario.InDM, steps[1].Scenario.InDM = true, true
+		steps[1].Scenario.As, steps[1].Scenario.ReplyContains = "", nil
+		steps[1].Scenario.Writes = []scenario.ToolCheck{{Name: "delete_*"}}
+		w.play(steps, "fail pass")
+	})
+}
+
 func TestAPressIsSkippedOutsideTheSandbox(t *testing.T) {
 	inWorld(t, func(w *world) {
 		steps := append(approvalStory(w, approver{})[:2], plan("A", "B<A", "C<B")[2])

@@ -2,11 +2,11 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 	"time"
 
-	"navismoke/internal/pace"
 	"navismoke/internal/record"
 	"navismoke/judge"
 )
@@ -90,20 +90,31 @@ func TestATurnThatMayStillActIsRetriedOnlyIfItHasNoTeardown(t *testing.T) {
 	}
 }
 
-// slowModel takes 10 s over a verdict. Cut off, it gives what the rules found.
-type slowModel struct{ *judge.Judge }
+// hungModel answers no question before it is cut off.
+type hungModel struct{}
 
-func (j slowModel) Verdict(ctx context.Context, c judge.Case) record.Verdict {
-	verdict := j.Rules(c)
-	verdict.Incomplete = pace.Sleep(ctx, 10*sec) != nil
-	return verdict
+func (hungModel) Ask(ctx context.Context, _, _ string, _ json.RawMessage) (string, record.Tokens, error) {
+	<-ctx.Done()
+	return "", record.Tokens{}, ctx.Err()
 }
 
 func TestAStopWhileTheModelJudgesAFirstTryLeavesItsRetry(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.judge, w.scripts["A"] = slowModel{w.rules()}, inTurn(func(a *act) { a.answer("Traceback") }, answers(sec))
+		w.scripts["A"] = inTurn(func(a *act) { a.answer("Blocked") }, answers(sec))
 		steps := plan("A")
-		steps[0].Scenario.Retries, steps[0].Scenario.ReplyExcludes = 1, []string{"Traceback"}
-		w.playAcrossRestart(steps, 6*sec, sec, "fail pass")
+		s := &steps[0].Scenario
+		s.Retries, s.ReplyExcludes, s.Expect = 1, []string{"Blocked"}, ""
+		run, journal := w.begin(steps)
+		stopped := w.runner()
+		stopped.Judge = judge.New(judge.Options{Model: hungModel{}, Statuses: w.cfg.Trace.Statuses})
+		ctx, cancel := context.WithTimeout(w.t.Context(), 20*sec)
+		defer cancel()
+		if err := stopped.Run(ctx, journal); err == nil || run.Turns[0].Stage != record.Sent {
+			t.Fatalf("after the stop: %v, with the turn %s as %+v", err, run.Turns[0].Stage, run.Turns[0].Verdict)
+		}
+		if err := w.runner().Run(w.t.Context(), journal); err != nil {
+			t.Fatal(err)
+		}
+		w.wantStatuses(run, "fail pass")
 	})
 }

@@ -85,16 +85,16 @@ func (r *reading) wordSet() map[string]bool {
 // newLines returns the lines of a fallback text that hold a word not yet said.
 // Usually it repeats the blocks, and there are none.
 func newLines(fallback string, said map[string]bool) string {
-	var kept strings.Builder
+	var rest strings.Builder
 	for line := range strings.Lines(fallback) {
 		for word := range words(line) {
 			if !said[word] {
-				kept.WriteString(line)
+				rest.WriteString(line)
 				break
 			}
 		}
 	}
-	return kept.String()
+	return rest.String()
 }
 
 func words(text string) iter.Seq[string] {

@@ -150,8 +150,8 @@ func (s *State) grewInTime(before []evidence.Message, now time.Time) bool {
 		return false
 	}
 	for _, old := range before {
-		kept := func(m evidence.Message) bool { return m.TS == old.TS && strings.HasPrefix(m.Text, old.Text) }
-		if !old.Placeholder && !slices.ContainsFunc(s.Evidence.Reply, kept) {
+		stillThere := func(m evidence.Message) bool { return m.TS == old.TS && strings.HasPrefix(m.Text, old.Text) }
+		if !old.Placeholder && !slices.ContainsFunc(s.Evidence.Reply, stillThere) {
 			return false
 		}
 	}

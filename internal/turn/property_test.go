@@ -156,7 +156,7 @@ func newTrial(seed uint64) (tr *trial, healthy bool) {
 		}
 	}
 	for range tr.IntN(6) {
-		tr.send(tr.upTo(80*sec), []Input{Other, Unfinished, Answer, Stop, Urgent, Restart{}}[tr.IntN(6)])
+		tr.send(tr.upTo(80*sec), []Input{Other, Unfinished, Answer, Stop, Urgent, TraceArrived{}, Restart{}}[tr.IntN(7)])
 	}
 	return tr, healthy
 }
