@@ -78,7 +78,7 @@ func identify(ctx context.Context, client *slackchat.Client, v variable) (slackc
 	case v.prefix == userPrefix && id.BotID != "":
 		return slackchat.Identity{}, fail(v.name, "is a bot's token", "set it to "+v.source)
 	}
-	return id, pass(v.name, "%s in %s", who(id.Name, id.UserID), id.Workspace)
+	return id, pass(v.name, "belongs to %s in %s", who(id.Name, id.UserID), id.Workspace)
 }
 
 func findAgent(ctx context.Context, bot *slackchat.Client, profile agent.Profile) (slackchat.User, error) {

@@ -38,7 +38,11 @@ type markdownItem struct {
 
 // Markdown returns the report for a pull request or a job summary on GitHub. If
 // it would be too long, passes are left out first, then evidence, and failures last.
+// It is made to be published, so it has the text of a DM only from the sandbox.
 func Markdown(run *record.Run) []byte {
+	if !run.Setup.Sandbox {
+		run = withoutDMs(run)
+	}
 	all := scenarioReports(run)
 	findings, cleanup, notes := closingRemarks(run)
 	notes.items = notesOfFile(run)

@@ -40,8 +40,10 @@ func TestADMsTextReachesNoChannel(t *testing.T) {
 		inDM(retried), inDM(waiting))
 	run.Changes = map[string]record.Change{"T-002": {Since: "confidential"}}
 	posted := strings.Join(slackMessages(run), "\n")
-	for name, text := range map[string]string{"the report": posted, "the page": string(report.ChannelHTML(run))} {
-		wantIn(t, name, text, "Lists tickets", "trace: it was in a DM, so see explain T-002", "may be left behind")
+	for name, text := range map[string]string{
+		"the report": posted, "the page": string(report.ChannelHTML(run)), "Markdown": string(report.Markdown(run)),
+	} {
+		wantIn(t, name, strings.ReplaceAll(text, "\u2060", ""), "Lists tickets", "trace: it was in a DM, so see explain T-002", "may be left behind")
 		if strings.Contains(text, "confidential") {
 			t.Errorf("%s shows the DM:\n%s", name, text)
 		}
@@ -49,6 +51,8 @@ func TestADMsTextReachesNoChannel(t *testing.T) {
 	for name, text := range map[string]string{"explain": report.Explain(run, "T-002"), "the terminal": report.Terminal(run), "the file": string(report.HTML(run))} {
 		wantIn(t, name, text, "confidential")
 	}
+	run.Setup.Sandbox = true
+	wantIn(t, "Markdown from the sandbox", string(report.Markdown(run)), "confidential")
 	run.Phase = record.Running
 	if progress := report.Progress(run, start); strings.Contains(progress, "confidential") || !strings.Contains(progress, "T-006") {
 		t.Errorf("the progress message is:\n%s", progress)

@@ -56,3 +56,10 @@ func TestNeitherACredentialNorADMReachesTheChannel(t *testing.T) {
 		t.Error("the history has the credential")
 	}
 }
+
+func TestTheDoctorsOwnWordsAreNotTakenForSecrets(t *testing.T) {
+	r := quick(t)
+	out := r.Run(0, "doctor").Stdout.String()
+	holds(t, out, "SLACK_BOT_TOKEN: belongs to @")
+	lacks(t, out, "[secret")
+}
