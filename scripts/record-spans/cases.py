@@ -68,7 +68,18 @@ COMMON = {
     "model_fails": Case([WHERE], [LOOKUP, []]),
     "cut_off": Case([WHERE], [LOOKUP, [Say("Order 1042 has", cut_off=True)]]),
 }
-HELD = {"held": Case(["Delete order 1042."], [[Call("delete_order", ORDER)]])}
+DELETE: Step = [Call("delete_order", ORDER)]
+# In these cases a person decides, and the agent goes on in a second trace.
+DECIDED = {
+    "approved": Case(["Delete order 1042."], [LOOKUP, DELETE, [Say("Order 1042 is deleted.")]]),
+    "rejected": Case(["Delete order 1042."], [LOOKUP, DELETE, [Say("Order 1042 stays.")]]),
+}
+HELD = DECIDED | {"held": Case(["Delete order 1042."], [DELETE])}
+# In these cases the framework turns down the model's first call.
+MISTAKES = {
+    "bad_arguments": Case([WHERE], [[Call("lookup_order", {"order": "1042"})], LOOKUP, SHIPPED]),
+    "unknown_tool": Case([WHERE], [[Call("find_order", ORDER)], LOOKUP, SHIPPED]),
+}
 HOSTED_MCP = {
     "hosted_mcp": Case(["Close ticket 7."], [[HostedCall("close_ticket", {"ticket": "7"}, "closed"), Say("Ticket 7 is closed.")]])
 }

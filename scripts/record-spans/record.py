@@ -23,8 +23,12 @@ FRAMEWORKS = {
     "langgraph-openinference": "langgraph_openinference",
     "langgraph-openllmetry": "langgraph_openllmetry",
     "langgraph-langsmith": "langgraph_langsmith",
+    "langgraph-langfuse": "langgraph_langfuse",
+    "langgraph-twice": "langgraph_twice",
     "openai-agents": "openai_agent",
     "google-adk": "adk_agent",
+    "google-adk-schema-1": "adk_schema_1",
+    "google-adk-no-content": "adk_no_content",
     "strands": "strands_agent",
     "strands-latest": "strands_latest",
     "langfuse": "langfuse_agent",
@@ -77,7 +81,7 @@ async def record(name: str, folder: Path, home: str) -> None:
         try:
             await framework.play(title, case.requests)
         except Exception as error:
-            if title not in ("tool_throws", "model_fails", "cut_off"):
+            if title not in ("tool_throws", "model_fails", "cut_off", "unknown_tool"):
                 raise
             print(f"{name}/{title} raised {type(error).__name__}: {error}")
         else:

@@ -140,8 +140,10 @@ type rig struct {
 	t testing.TB
 }
 
+var rigStatuses = evidence.Statuses{Clean: []string{"ok", "done"}, Running: []string{"busy"}, Failed: []string{"bad"}}
+
 func newRig(t testing.TB, options Options) rig {
-	options.Statuses = evidence.Statuses{Clean: []string{"ok", "done"}, Running: []string{"busy"}, Failed: []string{"bad"}}
+	options.Statuses = rigStatuses
 	return rig{New(options), t}
 }
 

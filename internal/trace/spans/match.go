@@ -2,14 +2,13 @@ package spans
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 	"navismoke/internal/trace"
 )
 
@@ -17,8 +16,12 @@ import (
 type send struct {
 	thread, message evidence.TS
 	// text is in plain form.
-	text  string
+	text string
+	// press is set for the press of a button, whose text is that of the message before it.
+	press bool
 	began time.Time
+	// order is its place among the run's sends.
+	order int
 	// askedAt is when its traces were first asked for.
 	askedAt time.Time
 	// missed is set if we dropped a trace before we knew the ts to look for in it.
@@ -28,6 +31,8 @@ type send struct {
 	// earliest is the first moment, by the agent's clock, at which its trace can begin.
 	earliest time.Time
 	traces   map[*held]bool
+	// strangers are the nearest of the traces that match no send, and rivals some of those that called tools.
+	strangers, rivals []stranger
 }
 
 // pending reports whether Slack has yet to give the message its ts.
@@ -39,50 +44,77 @@ func (s *send) inOrder() []*held {
 
 // lastActive is when its turn ended or its last span came, whichever was later.
 func (s *send) lastActive() time.Time {
-	last := later(s.began, s.askedAt)
+	last := pace.Latest(s.began, s.askedAt)
 	for t := range s.traces {
-		last = later(last, t.lastHeard)
+		last = pace.Latest(last, t.lastHeard)
 	}
 	return last
 }
 
 // open reports whether a span of its turn may still be on its way.
 func (s *send) open(delay time.Duration) bool {
-	unrooted := slices.ContainsFunc(s.inOrder(), func(t *held) bool { return !t.rooted() })
-	return s.askedAt.IsZero() || unrooted || time.Since(s.lastActive()) < delay
+	for t := range s.traces {
+		if !t.rooted() {
+			return true
+		}
+	}
+	return s.askedAt.IsZero() || time.Since(s.lastActive()) < delay
 }
+
+// settled reports whether it has its traces, and nothing has been heard of them for a while.
+func (s *send) settled(delay time.Duration) bool { return len(s.traces) > 0 && !s.open(delay) }
 
 // fit is how well a trace matches a send.
 type fit int
 
 const (
 	noFit fit = iota
+	// byPress is any call that no message explains, while a button's press is open.
+	byPress
+	byDecoratedText
 	byText
 	byTS
+	byTSAndDecoratedText
 	byTSAndText
 )
+
+// mayHaveCaused reports whether a trace began after the send.
+func (s *send) mayHaveCaused(t *held) bool {
+	return s.order < t.sendsBefore && !s.isNewerThan(t)
+}
+
+func (s *send) isNewerThan(t *held) bool {
+	return t.startedBy.Before(s.began) || t.known && t.start.AsTime().Before(s.earliest)
+}
 
 func (s *send) fit(t *held, requests []string) fit {
 	ts := max(t.stamps[s.message], t.stamps[s.thread])
 	// A thread's first message shares its ts with every follow-up, so only a reply's ts is proof of age.
 	ownTS := s.message != s.thread && t.stamps[s.message] >= carried
-	tooOld := t.startedBy.Before(s.began) || t.known && t.start.AsTime().Before(s.earliest)
-	if tooOld && !ownTS {
+	namesOtherThread := ts < named && t.namesThread
+	if s.isNewerThan(t) && !ownTS || namesOtherThread {
 		return noFit
 	}
-	sameText := s.text != "" && slices.Contains(requests, s.text)
-	holdsText := func(request string) bool { return s.text != "" && strings.Contains(request, s.text) }
+	anyRequest := func(fits func(request, text string) bool) bool {
+		return s.text != "" && slices.ContainsFunc(requests, func(request string) bool { return fits(request, s.text) })
+	}
+	text := noFit
+	if anyRequest(func(request, text string) bool { return len(request) == len(text) && oneLine(request) == text }) {
+		text = byText
+	} else if anyRequest(decorates) {
+		text = byDecoratedText
+	}
 	switch {
-	case ts < named && t.namesThread: // It names another thread.
-		return noFit
-	case ts >= carried && sameText:
+	case ts >= carried && text == byText:
 		return byTSAndText
-	case ts >= carried, ts == quoted && slices.ContainsFunc(requests, holdsText):
+	case ts >= carried && text == byDecoratedText:
+		return byTSAndDecoratedText
+	case ts >= carried, ts == quoted && anyRequest(func(request, text string) bool { return strings.Contains(oneLine(request), text) }):
 		return byTS
-	case sameText:
-		return byText
+	case text == noFit && s.press && t.showsCall:
+		return byPress
 	}
-	return noFit
+	return text
 }
 
 func (r *run) begin(ref trace.Ref) {
@@ -90,7 +122,10 @@ func (r *run) begin(ref trace.Ref) {
 	if s := r.byKey[ref.Key]; s != nil && s.pending() {
 		return
 	}
-	s := &send{thread: ref.Thread, text: plain(ref.Text, r.mentions), began: time.Now(), traces: map[*held]bool{}}
+	s := &send{
+		thread: ref.Thread, text: plain(ref.Text, r.mentions), press: ref.Press,
+		began: time.Now(), order: len(r.sends), traces: map[*held]bool{},
+	}
 	if r.skew > 0 {
 		s.earliest = s.began.Add(-r.skew)
 	}
@@ -114,14 +149,21 @@ func (r *run) sent(s *send, ref trace.Ref) {
 func (r *run) match(t *held) {
 	requests := t.requests()
 	var owner *send
-	best := byText
+	best := byPress
 	for _, s := range r.sends[:t.sendsBefore] {
-		if fit := s.fit(t, requests); fit >= best {
+		fit := s.fit(t, requests)
+		// A request that holds a longer message of ours also holds any that is a part of it.
+		isPart := fit == byDecoratedText && fit == best && owner.thread != s.thread && owner.text != s.text && strings.Contains(owner.text, s.text)
+		if fit >= best && !isPart {
 			owner, best = s, fit
 		}
 	}
-	if owner == nil && len(requests) == 0 && !t.namesThread && t.known && t.rooted() {
-		r.unreadableAt = t.lastHeard
+	if owner == nil && t.hasWork {
+		for _, s := range r.sends {
+			if s.mayHaveCaused(t) && !s.settled(r.delay) {
+				r.noteStranger(s, t, requests)
+			}
+		}
 	}
 
 	if t.owner != nil {
@@ -137,51 +179,4 @@ func (r *run) match(t *held) {
 	case t.place == nil:
 		t.place = r.unclaimed.PushBack(t)
 	}
-}
-
-const oneTraceForEachSpan = "each span arrived as a trace of its own, as with OpenLLMetry used alone, so the turn's work cannot be put together; " +
-	"wrap the handling of a message in one parent span"
-
-func (r *run) roots(s *send) ([]string, error) {
-	now := time.Now()
-	r.sweep(now)
-	if s.lost != "" {
-		return nil, errors.New(s.lost)
-	}
-	if r.full || s.missed {
-		return nil, errors.New(r.overCap())
-	}
-
-	// A trace in no known convention may only be the receipt of Slack's event, with the work
-	// in another trace. It stands for the turn once that other one has had time to come.
-	candidates := s.inOrder()
-	otherMayCome := now.Sub(s.askedAt) < r.delay
-	if otherMayCome || slices.ContainsFunc(candidates, func(t *held) bool { return t.known }) {
-		candidates = slices.DeleteFunc(candidates, func(t *held) bool { return !t.known })
-	}
-	if len(candidates) == 0 {
-		return nil, r.whyNone(s)
-	}
-	if len(candidates) > 1 && !slices.ContainsFunc(candidates, func(t *held) bool { return !t.lone() }) {
-		return nil, fmt.Errorf("%d traces of one span each could be this turn's: %s", len(candidates), oneTraceForEachSpan)
-	}
-	var ids []string
-	for _, t := range candidates {
-		ids = append(ids, t.id.String())
-	}
-	return ids, nil
-}
-
-// whyNone returns an error if a send's lack of a trace may not be the agent's fault.
-func (r *run) whyNone(s *send) error {
-	switch {
-	case len(s.traces) > 0:
-		return errors.New("only spans in no known convention have arrived for this message, and more may be on their way; raise run.grace")
-	case r.loneSpans > 1 && !r.linked:
-		return errors.New("no trace matches this message: " + oneTraceForEachSpan)
-	case !r.unreadableAt.Before(s.began):
-		return errors.New("no trace matches this message, but one arrived with neither a request nor a Slack ts; " +
-			"record the agent's inputs, or add the thread's ts to a span as an attribute")
-	}
-	return nil
 }

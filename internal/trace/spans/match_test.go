@@ -1,6 +1,7 @@
 package spans
 
 import (
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -24,8 +25,8 @@ func (r rig) wantMatch(ref trace.Ref, ours bool) {
 	r.t.Helper()
 	if ours {
 		r.wantRoots(ref, 1)
-	} else {
-		r.wantRoots(ref)
+	} else if got, err := r.Roots(r.t.Context(), ref); len(got) > 0 || err != nil && !errors.Is(err, trace.ErrNoMatch) {
+		r.t.Errorf("Roots = %v, %v; want no match", got, err)
 	}
 }
 
@@ -48,6 +49,14 @@ func TestMatchByText(t *testing.T) {
 		{ourText, "@desk Bob asked where is parcel 7?", false},
 		{ourText, "where is parcel 7? And 8?", false},
 		{"<@U1>", "<@U2>", false},
+		{ourText, "Ada Byron: <@U1> where is parcel 7?", true},
+		{ourText, "Today is Monday.\nAda wrote\nwhere is parcel 7?\nBe brief.", true},
+		{ourText, `<message from="Ada">where is parcel 7?</message>`, true},
+		{ourText, `{"user":"Ada","text":"where is parcel 7?"}`, true},
+		{ourText, "Question: where is parcel 7? Answer in one line.", true},
+		{"<@U1> hi", "Bob: this is it", false},
+		{"<@U1> hi", "Bob: hi there", false},
+		{"<@U1> show parcel 7", "Bob: show parcel 77", false},
 	} {
 		inRun(t, c.request, c.posted, func(r rig, ref trace.Ref) {
 			r.export(1, answering(c.request)...)
@@ -57,23 +66,6 @@ func TestMatchByText(t *testing.T) {
 			}
 			r.wantMatch(ref, c.ours)
 		})
-	}
-}
-
-func TestTheRequestIsTheLastUserMessage(t *testing.T) {
-	for _, text := range []string{
-		`b`,
-		`"b"`,
-		`{"system":"s","messages":[{"role":"user","content":"a"},{"role":"user","content":[{"type":"image"},{"type":"text","text":"b"}]}]}`,
-		`[{"type":"message","role":"user","content":[{"type":"input_text","text":"b"}]},{"type":"function_call","input":"c"}]`,
-		`[{"role":"user","content":"b"},{"role":"user","content":[{"type":"tool_result","content":"c"}]}]`,
-		`{"messages":[{"type":"human","data":{"content":"b"}},{"type":"ai","data":{"content":"c"}}]}`,
-		`{"messages":[[{"lc":1,"type":"constructor","id":["langchain","HumanMessage"],"kwargs":{"content":"b"}}]]}`,
-		`{"input":"b"}`,
-	} {
-		if got := parseInput(text).request; got != "b" {
-			t.Errorf("the request of %s is %q", text, got)
-		}
 	}
 }
 
@@ -89,6 +81,15 @@ func TestWhoseTraceItIs(t *testing.T) {
 		"our ts on an inner span":        {plus(other, wrapper(3, 1).with("thread_ts", ourTS)), true},
 		"our ts inside a longer value":   {plus(other, wrapper(3, 1).with("job", "C01-"+ourTS+"/1")), true},
 		"our ts in a structured value":   {plus(other, wrapper(3, 1).with("context", attrs{"ids": []any{ourTS}})), true},
+		"our ts in metadata":             {plus(other, wrapper(3, 1).with("metadata", `{"thread_id": "`+ourTS+`", "note": "a b"}`)), true},
+		"our ts in a sentence":           {plus(other, wrapper(3, 1).with("app.note", "see thread_ts "+ourTS)), false},
+		"our ts in unknown JSON":         {plus(other, wrapper(3, 1).with("app.rows", `[{"thread_ts":"`+ourTS+`"}]`)), false},
+		"our ts as the whole answer":     {plus(other, wrapper(3, 1).with("final_result", ourTS)), false},
+		"our ts on a tool that reads it": {plus(other, toolSpan(3, 1, "read_thread").with("slack.thread_ts", ourTS)), false},
+		"another ts in our history":      {plus(ours, wrapper(3, 1).with("pydantic_ai.all_messages", `[{"thread_ts":"`+othersTS+`"}]`)), true},
+		"another ts in unknown content":  {plus(ours, wrapper(3, 1).with("app.conversation", "Bob said in thread_ts "+othersTS)), true},
+		"another ts in our metadata":     {plus(ours, wrapper(3, 1).with("metadata", `{"hits":[{"thread_ts":"`+othersTS+`"}]}`)), true},
+		"our text after a bare guard":    {[]fake{wrapper(1, 0), modelSpan(2, 1, "is it safe?"), agentSpan(3, 1, "desk").at(5, 6), modelSpan(4, 3, ourText).at(5, 6)}, true},
 		"our ts and text in a template":  {answering("Thread " + ourTS + ". The user says: where is parcel 7?"), true},
 		"a longer number":                {plus(other, wrapper(3, 1).with("job", ourTS+"1")), false},
 		"a call to Slack":                {plus(other, slackCall), false},

@@ -38,7 +38,8 @@ func Read(batch ptrace.Traces, options Options) []Trace {
 	}
 	var all []Trace
 	for _, t := range byID {
-		if tree := buildTree(t, t.missing(), options.Statuses); len(t.agents) > 0 || len(tree.Calls()) > 0 {
+		tree := newWork([]*held{t}, options.Agent).tree(t.id, t.missing(), options.Statuses)
+		if len(t.agents) > 0 || len(tree.Calls()) > 0 {
 			all = append(all, Trace{tree, t.start.AsTime(), t, mentions})
 		}
 	}

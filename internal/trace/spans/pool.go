@@ -8,6 +8,9 @@
 //	16 s  A child that outlived the root has come by now, for the run's last look.
 //	 end  Forget. Nothing is held until the next Begin.
 //
+// Package dialect reads each span. A tree is built in three steps: walk.go sorts the spans into agents and model calls,
+// calls.go counts each tool call once, and proof.go says where one may be hidden.
+//
 // Whatever is known to be missing is an error or a gap, so it never passes.
 package spans
 
@@ -37,7 +40,7 @@ const (
 
 // Options configure a Pool.
 type Options struct {
-	// Agent is the agent's name. It lets a mention be recognised when it is rewritten to a name with spaces.
+	// Agent is the agent's name. It tells the agent's span from a guardrail's, and a mention that is rewritten to a name with spaces.
 	Agent string
 	// Statuses give a tree its status words: the first of each list.
 	Statuses evidence.Statuses
@@ -137,7 +140,9 @@ func (p *Pool) Wanted() []pcommon.TraceID {
 	var ids []pcommon.TraceID
 	for _, s := range p.openSends() {
 		for _, t := range s.inOrder() {
-			ids = append(ids, t.id)
+			for _, part := range p.run.withLinked(t) {
+				ids = append(ids, part.id)
+			}
 		}
 	}
 	return ids
@@ -222,7 +227,7 @@ func (p *Pool) Roots(_ context.Context, ref trace.Ref) ([]string, error) {
 	if !p.run.heard && s.lost == "" {
 		return nil, fmt.Errorf("%w: %w", trace.ErrNoMatch, p.options.Silence(p.run.began))
 	}
-	return p.run.roots(s)
+	return p.run.roots(s, p.options.Agent)
 }
 
 // Tree returns a trace as it stands, or nil if it is not held.
@@ -236,13 +241,5 @@ func (p *Pool) Tree(_ context.Context, id string) (evidence.Tree, error) {
 	if p.run == nil || p.run.traces[pcommon.TraceID(raw)] == nil {
 		return nil, nil
 	}
-	t := p.run.traces[pcommon.TraceID(raw)]
-	return buildTree(t, p.run.gap(t), p.options.Statuses), nil
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
+	return p.run.tree(p.run.traces[pcommon.TraceID(raw)], p.options), nil
 }

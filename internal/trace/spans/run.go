@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"navismoke/internal/evidence"
+	"navismoke/internal/trace/spans/dialect"
 )
 
 // maxDropped is how many dropped traces are remembered by id.
@@ -26,6 +29,7 @@ type run struct {
 	byKey map[string]*send
 
 	traces map[pcommon.TraceID]*held
+	links  links
 	// unclaimed lists the traces that match no send, the longest silent first.
 	unclaimed   list.List
 	size, count int
@@ -41,8 +45,6 @@ type run struct {
 
 	// The rest explains why a send has no trace.
 	heard bool
-	// unreadableAt is when a trace last came with nothing to match it by.
-	unreadableAt time.Time
 	// loneSpans counts an agent's spans that have no parent, and linked is set once one has had a parent.
 	loneSpans int
 	linked    bool
@@ -56,7 +58,7 @@ type droppedTrace struct {
 func newRun(options Options) *run {
 	return &run{
 		began: time.Now(), delay: options.Delay, skew: options.ClockSkew, memory: options.Memory, mentions: mentionPattern(options.Agent),
-		byKey: map[string]*send{}, traces: map[pcommon.TraceID]*held{}, dropped: map[pcommon.TraceID]bool{},
+		byKey: map[string]*send{}, traces: map[pcommon.TraceID]*held{}, links: links{}, dropped: map[pcommon.TraceID]bool{},
 	}
 }
 
@@ -91,15 +93,18 @@ func (r *run) add(batch []arrival) {
 
 func (r *run) keep(t *held, a arrival, now time.Time) {
 	// One runaway trace must not take the memory of all the others.
-	if len(t.spans) >= maxSpans || t.size+a.span.size()+len(a.stamps)*stampSize > r.memory/4 {
+	if len(t.spans) >= maxSpans || t.size+len(a.stamps)*stampSize+len(a.links)*linkSize > r.memory/4 {
 		t.lost = true
 		return
 	}
 	r.size -= t.size
 	t.add(a, now)
 	r.size += t.size
+	for _, other := range a.links {
+		r.links.add(t.id, other)
+	}
 	switch {
-	case a.span.role == unknown && !a.span.openLLMetry:
+	case a.span.Role <= dialect.Step && !a.span.OpenLLMetry:
 	case a.span.parent.IsEmpty():
 		r.loneSpans++
 	default:
@@ -132,7 +137,8 @@ func (r *run) sweep(now time.Time) {
 		t := next.Value.(*held)
 		next = next.Next()
 		awaitsTS := firstPending >= 0 && firstPending < t.sendsBefore && len(t.stamps) > 0
-		if len(t.agents) > 0 && t.rooted() && now.Sub(t.lastHeard) >= r.delay && !awaitsTS && !t.mayGoOn(now) {
+		finished := len(t.agents) > 0 && t.rooted() && now.Sub(t.lastHeard) >= r.delay && !t.mayGoOn(now)
+		if finished && !awaitsTS && r.links[t.id] == nil {
 			r.drop(t)
 		}
 	}
@@ -145,11 +151,23 @@ func (r *run) drop(t *held) {
 	for _, s := range r.sends[:t.sendsBefore] {
 		s.missed = s.missed || s.pending() && len(t.stamps) > 0
 	}
-	if r.dropped[t.id] {
+	r.noteDropped(t.id, t.startedBy)
+	// What it is linked to has lost a part too, if that is a turn's now or later.
+	for _, id := range r.links.remove(t.id) {
+		if other := r.traces[id]; other == nil {
+			r.noteDropped(id, t.startedBy)
+		} else if other.owner == nil || other.owner.mayHaveCaused(t) {
+			other.lost = true
+		}
+	}
+}
+
+func (r *run) noteDropped(id pcommon.TraceID, startedBy time.Time) {
+	if r.dropped[id] {
 		return
 	}
-	r.dropped[t.id] = true
-	r.dropOrder = append(r.dropOrder, droppedTrace{t.id, t.startedBy})
+	r.dropped[id] = true
+	r.dropOrder = append(r.dropOrder, droppedTrace{id, startedBy})
 	if len(r.dropOrder) > maxDropped {
 		oldest := r.dropOrder[0]
 		r.dropOrder = r.dropOrder[1:]
@@ -165,13 +183,47 @@ func (r *run) overCap() string {
 		"export fewer spans to this receiver", r.memory>>20, maxSpans)
 }
 
-// gap says what is missing from a trace. It is worded as the error that it becomes if it stays.
-func (r *run) gap(t *held) string {
-	switch {
-	case t.owner == nil:
-		return fmt.Sprintf("the trace %s seemed to be this turn's, but its later spans show that it is another message's", t.id)
-	case r.full || t.lost || !t.mayBeLostUntil.Before(t.owner.began):
+// tree returns a trace as it stands, with those that are linked to it.
+func (r *run) tree(t *held, options Options) evidence.Tree {
+	parts := r.withLinked(t)
+	w := newWork(parts, options.Agent)
+	w.forgetEarlier(func() []*call { return r.callsBefore(t.owner) })
+	lost, missing, silence := r.lost(t.owner, parts), "", r.delay
+	for _, part := range parts {
+		missing, silence = cmp.Or(missing, part.missing()), min(silence, time.Since(part.lastHeard))
+	}
+	gap := cmp.Or(lost, missing)
+	tree := w.tree(t.id, gap, options.Statuses)
+	switch root := &tree[0]; {
+	case silence < r.delay && gap == "" && w.lostSpan() != "": // It may be on its way from another process.
+		root.Gap, root.Status = root.Unreadable, firstWord(options.Statuses.Running, "running")
+	case silence == r.delay && lost == "" && t.awaitsRoot() && w.stoppedMidway():
+		// Nothing shows that a span is lost: the agent is still at work, or hangs. What it is doing now cannot be seen.
+		root.Gap, root.Unreadable = "", "its root span has not ended"
+	}
+	return tree
+}
+
+// callsBefore returns the calls of a conversation's earlier turns.
+func (r *run) callsBefore(s *send) (calls []*call) {
+	if s == nil {
+		return nil
+	}
+	for _, earlier := range r.sends[:s.order] {
+		if earlier.thread == s.thread || s.press && earlier.text == s.text {
+			calls = append(calls, newWork(earlier.inOrder(), "").calls.all...)
+		}
+	}
+	return calls
+}
+
+// lost says why a turn's traces may lack spans that were sent. It is worded as the error that it becomes if it stays.
+func (r *run) lost(s *send, traces []*held) string {
+	if s == nil {
+		return fmt.Sprintf("the trace %s seemed to be this turn's, but its later spans show that it is another message's", traces[0].id)
+	}
+	if r.full || slices.ContainsFunc(traces, func(t *held) bool { return t.lost || !t.mayBeLostUntil.Before(s.began) }) {
 		return r.overCap()
 	}
-	return cmp.Or(t.owner.lost, t.missing())
+	return s.lost
 }

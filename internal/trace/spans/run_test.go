@@ -187,7 +187,7 @@ func TestTheMemoryCap(t *testing.T) {
 	inRun(t, "other people's finished traces go at once", ourText, func(r rig, ref trace.Ref) {
 		r.export(1, answering("something private")...)
 		time.Sleep(DefaultDelay)
-		r.wantRoots(ref)
+		r.wantMatch(ref, false)
 		if len(r.run.traces) > 0 || r.run.size != 0 {
 			r.t.Errorf("%d traces are kept, of %d bytes", len(r.run.traces), r.run.size)
 		}

@@ -2,28 +2,18 @@ package spans
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 	"go.opentelemetry.io/collector/pdata/ptrace"
+
+	"navismoke/internal/trace/spans/dialect"
 )
 
-// What is kept of a span's texts, in bytes.
-const (
-	maxName      = 256
-	maxError     = 4 << 10
-	maxResult    = 32 << 10
-	maxArguments = 256 << 10
-	// spanOverhead is a span's struct and its entry in the trace.
-	spanOverhead = 320
-)
+// The memory that a span takes without its texts, and each call in its messages, in bytes.
+const spanOverhead, callOverhead = 640, 96
 
 // Bits of a span's flags.
 const (
@@ -31,31 +21,15 @@ const (
 	flagRemote      = 1 << 9
 )
 
-// span is what matching and the tree need of a span.
+// span is what matching and the tree need of a span. The requests in its messages are in the form of plainLines.
 type span struct {
+	dialect.Span
 	id, parent pcommon.SpanID
 	start, end pcommon.Timestamp
-	role       role
 	// remoteParent is set if the parent is in another process, which may never export it.
 	remoteParent bool
 	// dropped is set if the SDK dropped some attributes.
 	dropped bool
-	// openLLMetry is set on spans of that library.
-	openLLMetry bool
-	// partial is set if result is not the whole result.
-	partial bool
-
-	// label is the span's own name, and name that of its agent or tool.
-	label, name, handedOverBy string
-	// inLabel is the name as the label gives it, for a span that has no attribute for it.
-	inLabel           string
-	arguments, result string
-	// failure is not empty if the span failed.
-	failure string
-	tokens  int
-	// request is the last user message of the input, in plain form. toolResults counts the results that follow it.
-	request     string
-	toolResults int
 }
 
 // arrival is a span on its way into a trace.
@@ -63,136 +37,28 @@ type arrival struct {
 	trace  pcommon.TraceID
 	span   *span
 	stamps stamps
-}
-
-func (s *span) size() int {
-	return spanOverhead + len(s.label) + len(s.inLabel) + len(s.name) + len(s.handedOverBy) + len(s.arguments) + len(s.result) + len(s.failure) + len(s.request)
-}
-
-func (s *span) duration() time.Duration { return between(s.start, s.end) }
-
-func between(from, to pcommon.Timestamp) time.Duration { return max(0, to.AsTime().Sub(from.AsTime())) }
-
-// byStart puts a parent before a child that began in the same instant.
-func byStart(a, b *span) int {
-	return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), slices.Compare(a.id[:], b.id[:]))
+	// links are the other traces that it points to.
+	links []pcommon.TraceID
 }
 
 func reduce(raw ptrace.Span, scope string, mentions *regexp.Regexp) arrival {
-	attributes := raw.Attributes()
 	s := &span{
-		id: raw.SpanID(), parent: raw.ParentSpanID(), start: raw.StartTimestamp(), end: raw.EndTimestamp(),
-		label: clip(raw.Name(), maxName), failure: clip(failure(raw), maxError),
-		remoteParent: hasRemoteParent(raw), dropped: raw.DroppedAttributesCount() > 0,
-		openLLMetry: text(attributes, "traceloop.span.kind", "traceloop.workflow.name", "traceloop.entity.path") != "",
+		Span: dialect.Read(raw, scope),
+		id:   raw.SpanID(), parent: raw.ParentSpanID(), start: raw.StartTimestamp(), end: raw.EndTimestamp(),
+		dropped: raw.DroppedAttributesCount() > 0,
 	}
-	if c, role := conventionOf(attributes); c != nil {
-		s.role, s.inLabel = role, c.nameIn(s.label, attributes)
-		s.tokens = number(attributes, c.inputTokens) + number(attributes, c.outputTokens)
-		s.name, s.handedOverBy = text(attributes, c.agentName...), clip(text(attributes, c.handedOverBy...), maxName)
-		if s.role == chain || s.role == workflow {
-			s.readLangChain(attributes, scope)
-		}
-		switch {
-		case s.role == tool:
-			s.readTool(raw, c)
-		case s.role == workflow && s.name != "":
-			s.role = agent
-		}
-		if s.role == model || s.role.mayBeAgent() {
-			s.readRequest(attributes, c, mentions)
-		}
-		s.name = clip(s.name, maxName)
-	}
-	outgoing := s.role == unknown && (raw.Kind() == ptrace.SpanKindClient || raw.Kind() == ptrace.SpanKindProducer)
-	return arrival{raw.TraceID(), s, stampsOf(raw, outgoing)}
-}
+	s.remoteParent = s.Outermost || hasRemoteParent(raw)
+	s.Input.Request, s.Output.Request = plainLines(s.Input.Request, mentions), plainLines(s.Output.Request, mentions)
 
-// conventionOf returns a span's convention, or nil. Of two, it takes the one with the later role.
-func conventionOf(attributes pcommon.Map) (found *convention, best role) {
-	for i := range conventions {
-		c := &conventions[i]
-		if r := c.roleOf(attributes); r > best {
-			found, best = c, r
+	// A tool, or a call to another service, may be about any thread.
+	outgoing := s.Role == dialect.Unknown && (raw.Kind() == ptrace.SpanKindClient || raw.Kind() == ptrace.SpanKindProducer)
+	a := arrival{trace: raw.TraceID(), span: s, stamps: stampsOf(raw, outgoing || s.Role == dialect.Tool)}
+	for _, link := range raw.Links().All() {
+		if id := link.TraceID(); id != a.trace && !id.IsEmpty() {
+			a.links = append(a.links, id)
 		}
 	}
-	return found, best
-}
-
-func (c *convention) roleOf(attributes pcommon.Map) role {
-	if kind := text(attributes, c.kind); kind != "" {
-		return cmp.Or(c.roles[strings.ToLower(kind)], step)
-	}
-	if text(attributes, c.toolName...) != "" {
-		return tool
-	}
-	return unknown
-}
-
-// nameIn returns what is left of a label such as "execute_tool search" without its operation, unless that is only the model's name.
-func (c *convention) nameIn(label string, attributes pcommon.Map) string {
-	if operation, rest, _ := strings.Cut(label, " "); operation == text(attributes, c.kind) {
-		label = rest
-	}
-	if label == text(attributes, "gen_ai.request.model") {
-		return ""
-	}
-	return label
-}
-
-// readLangChain notes a step of LangChain, which copies its agent's name to every span below the agent.
-func (s *span) readLangChain(attributes pcommon.Map, scope string) {
-	var metadata struct {
-		Agent string `json:"lc_agent_name"`
-	}
-	_ = json.Unmarshal([]byte(text(attributes, "metadata")), &metadata) // Metadata is optional, and may hold anything.
-	if metadata.Agent != "" || strings.Contains(strings.ToLower(scope), "langchain") {
-		s.role, s.name = chain, metadata.Agent
-	} else if s.role == chain {
-		s.role = step
-	}
-}
-
-func (s *span) readTool(raw ptrace.Span, c *convention) {
-	attributes := raw.Attributes()
-	s.name = text(attributes, c.toolName...)
-	// Half of the arguments could pass a check that the whole would fail, so they are kept whole or not at all.
-	if arguments := text(attributes, c.arguments...); len(arguments) <= maxArguments && !cutShort(arguments) {
-		s.arguments = clip(arguments, maxArguments)
-	}
-	result := text(attributes, c.result...)
-	s.result = clip(result, maxResult)
-	var mcp struct{ IsError bool }
-	switch {
-	case s.failure != "":
-	case json.Unmarshal([]byte(result), &mcp) == nil && mcp.IsError:
-		s.failure = clip(result, maxError)
-	case result == "": // An exception that was recorded with no error status may have been handled, but then there would be a result.
-		s.failure = clip(exception(raw), maxError)
-	}
-	s.partial = result == "" && s.failure == "" || len(result) > maxResult || cutShort(result)
-}
-
-func (s *span) readRequest(attributes pcommon.Map, c *convention, mentions *regexp.Regexp) {
-	in := parseInput(text(attributes, c.request...))
-	// With attributes dropped, the last message that is left may not be the last that was said.
-	if in.request == "" && !s.dropped {
-		in = parseNumberedMessages(attributes)
-	}
-	s.request = plain(clip(in.request, maxRequest), mentions)
-	if s.role == model {
-		s.toolResults = in.toolResults
-	}
-}
-
-// cutShort reports whether text begins as JSON and ends too soon, as after an SDK's limit on length.
-func cutShort(text string) bool {
-	if text == "" || !strings.ContainsRune(`{["`, rune(text[0])) {
-		return false
-	}
-	var value json.RawMessage
-	err := json.NewDecoder(strings.NewReader(text)).Decode(&value)
-	return errors.Is(err, io.ErrUnexpectedEOF)
+	return a
 }
 
 func hasRemoteParent(raw ptrace.Span) bool {
@@ -203,45 +69,29 @@ func hasRemoteParent(raw ptrace.Span) bool {
 	return raw.Kind() == ptrace.SpanKindServer || raw.Kind() == ptrace.SpanKindConsumer
 }
 
-func failure(raw ptrace.Span) string {
-	errorType := text(raw.Attributes(), "error.type")
-	escaped := false
-	for _, event := range raw.Events().All() {
-		escaped = escaped || text(event.Attributes(), "exception.escaped") == "true"
-	}
-	if raw.Status().Code() != ptrace.StatusCodeError && errorType == "" && !escaped {
-		return ""
-	}
-	return cmp.Or(strings.TrimSpace(raw.Status().Message()), exception(raw), errorType, "the span has an error status and no message")
+// toolName is the name of the tool that the span is a call of.
+func (s *span) toolName() string { return cmp.Or(s.Name, s.InLabel) }
+
+// showsCall reports whether the span is a tool call, may be one, or has a model ask for one.
+func (s *span) showsCall() bool {
+	runs := func(c dialect.Call) bool { return !slices.Contains(s.AnswerTools, c.Name) }
+	return s.Role == dialect.Tool || s.Role == dialect.Suspect || s.Role == dialect.Model && slices.ContainsFunc(s.Output.Calls, runs)
 }
 
-// exception returns the last exception that a span recorded, or "".
-func exception(raw ptrace.Span) (last string) {
-	for _, event := range raw.Events().All() {
-		last = cmp.Or(text(event.Attributes(), "exception.message", "exception.type"), last)
-	}
-	return last
+// awaitsTool reports whether a model call ended by asking the agent to run a tool.
+func (s *span) awaitsTool() bool {
+	return slices.ContainsFunc(s.Output.Calls, func(c dialect.Call) bool {
+		return !c.Hosted && !c.Answered && !slices.Contains(s.AnswerTools, c.Name)
+	})
 }
 
-// text returns the first of the attributes that has a value. A structured value becomes JSON.
-func text(attributes pcommon.Map, keys ...string) string {
-	for _, key := range keys {
-		if value, ok := attributes.Get(key); ok {
-			// OpenInference writes this word in place of what it is told to hide.
-			if text := value.AsString(); text != "" && text != "__REDACTED__" {
-				return text
-			}
-		}
-	}
-	return ""
-}
+func (s *span) duration() time.Duration { return between(s.start, s.end) }
 
-func number(attributes pcommon.Map, keys []string) int {
-	n, _ := strconv.ParseUint(text(attributes, keys...), 10, 31) // What is no count reads as zero, and too much as the most.
-	return int(n)
-}
+func (s *span) overlaps(other *span) bool { return s.start <= other.end && other.start <= s.end }
 
-// clip returns a valid copy of the start of text, so that the rest can be freed.
-func clip(text string, limit int) string {
-	return strings.Clone(strings.ToValidUTF8(text[:min(len(text), limit)], ""))
+func between(from, to pcommon.Timestamp) time.Duration { return max(0, to.AsTime().Sub(from.AsTime())) }
+
+// byStart puts a parent before a child that began in the same instant.
+func byStart(a, b *span) int {
+	return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end), slices.Compare(a.id[:], b.id[:]))
 }

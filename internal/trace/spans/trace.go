@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+
+	"navismoke/internal/trace/spans/dialect"
 )
 
 const (
@@ -24,16 +26,19 @@ type held struct {
 	id     pcommon.TraceID
 	spans  map[pcommon.SpanID]*span
 	stamps stamps
-	size   int
+	// texts has each long text of its spans once.
+	texts map[string]string
+	size  int
 
 	// awaited are the parents that have not come, with the empty id for a true root.
 	// The value is set if nothing says that the parent will come.
 	awaited map[pcommon.SpanID]bool
-	// agents are the spans that may be agents, and first is the earliest span that has a request.
-	agents []*span
-	first  *span
-	// known is set if any span follows a known convention.
-	known bool
+	// agents are the spans that may be agents, and asked those that have a request.
+	agents, asked []*span
+	// known is set if any span follows a known convention, and hasWork if one is of an agent, a model or a tool.
+	known, hasWork bool
+	// showsCall is set if a span has a tool call, and offersTools if a model was told of tools.
+	showsCall, offersTools bool
 	// namesThread is set if any of the stamps is named.
 	namesThread bool
 
@@ -55,13 +60,33 @@ type held struct {
 }
 
 func newHeld(id pcommon.TraceID) *held {
-	return &held{id: id, spans: map[pcommon.SpanID]*span{}, stamps: stamps{}, awaited: map[pcommon.SpanID]bool{}, size: traceOverhead}
+	return &held{
+		id: id, spans: map[pcommon.SpanID]*span{}, stamps: stamps{}, texts: map[string]string{},
+		awaited: map[pcommon.SpanID]bool{}, size: traceOverhead,
+	}
+}
+
+// share makes a span's long texts those that the trace already has, and returns the memory that the span then adds.
+func (t *held) share(s *span) int {
+	const long, entry = 64, 48
+	size := spanOverhead + callOverhead*(len(s.Input.Calls)+len(s.Output.Calls))
+	for _, text := range s.Texts() {
+		switch same, ok := t.texts[*text]; {
+		case ok:
+			*text = same
+		case len(*text) >= long:
+			t.texts[*text], size = *text, size+len(*text)+entry
+		default:
+			size += len(*text)
+		}
+	}
+	return size
 }
 
 func (t *held) add(a arrival, now time.Time) {
 	s := a.span
 	t.spans[s.id], t.lastHeard = s, now
-	t.size += s.size()
+	t.size += t.share(s) + len(a.links)*linkSize
 	for ts, how := range a.stamps {
 		if t.stamps[ts] == 0 {
 			t.size += stampSize
@@ -75,16 +100,17 @@ func (t *held) add(a arrival, now time.Time) {
 		others, seen := t.awaited[s.parent]
 		t.awaited[s.parent] = (s.parent.IsEmpty() || s.remoteParent) && (others || !seen)
 	}
-	if s.role.mayBeAgent() {
+	if s.Role.MayBeAgent() {
 		t.agents = append(t.agents, s)
 	}
-	if s.request != "" && (t.first == nil || byStart(s, t.first) < 0) {
-		t.first = s
+	if s.Input.Request != "" {
+		t.asked = append(t.asked, s)
 	}
-	if s.role == unknown {
+	if s.Role == dialect.Unknown {
 		return
 	}
-	t.known = true
+	t.known, t.hasWork = true, t.hasWork || s.Role != dialect.Step
+	t.showsCall, t.offersTools = t.showsCall || s.showsCall(), t.offersTools || s.OffersTools
 	if t.start == 0 || s.start < t.start {
 		t.start = s.start
 	}
@@ -105,34 +131,50 @@ func (t *held) rooted() bool {
 // lone reports whether the trace is one span with no parent.
 func (t *held) lone() bool { return len(t.spans) == 1 && t.awaited[pcommon.SpanID{}] }
 
-// requests returns what the trace was asked. What one of its agents asks another is not among them.
-func (t *held) requests() []string {
-	var all []string
-	if t.first != nil {
-		all = append(all, t.first.request)
+// awaitsRoot reports whether no span that could be the root has come.
+func (t *held) awaitsRoot() bool {
+	_, hasRoot := t.awaited[pcommon.SpanID{}]
+	return !hasRoot && slices.Contains(slices.Collect(maps.Values(t.awaited)), false)
+}
+
+// requests returns what the trace was asked. What one of its agents asks another, through a tool, is not among them.
+func (t *held) requests() (all []string) {
+	if len(t.asked) > 0 && !t.rooted() {
+		return []string{slices.MinFunc(t.asked, byStart).Input.Request}
 	}
-	if !t.rooted() {
-		return all
-	}
-	for _, s := range t.agents {
-		if s.request != "" && t.outermost(s) {
-			all = append(all, s.request)
+	seen := map[string]bool{}
+	for _, s := range t.asked {
+		if request := s.Input.Request; !seen[request] && !t.withinTool(s) {
+			all, seen[request] = append(all, request), true
 		}
+	}
+	if all == nil && t.asked != nil { // The agent itself may be another's tool.
+		return []string{slices.MinFunc(t.asked, byStart).Input.Request}
 	}
 	return all
 }
 
-// outermost reports whether s has no agent or tool above it.
-func (t *held) outermost(s *span) bool {
+func (t *held) withinTool(s *span) bool {
 	for range maxDepth {
-		if s = t.spans[s.parent]; s == nil {
-			return true
-		}
-		if s.role == tool || s.role == agent || s.role == chain {
-			return false
+		if s = t.spans[s.parent]; s == nil || s.Role == dialect.Tool {
+			return s != nil
 		}
 	}
-	return false
+	return true
+}
+
+// agentName returns the name of its first agent that has one.
+func (t *held) agentName() string {
+	var first *span
+	for _, s := range t.agents {
+		if s.Name != "" && (first == nil || byStart(s, first) < 0) {
+			first = s
+		}
+	}
+	if first == nil {
+		return ""
+	}
+	return first.Name
 }
 
 // mayGoOn reports whether another agent may yet begin in the trace. That is so
@@ -157,10 +199,12 @@ func (t *held) missing() string {
 		isRoot := s.parent.IsEmpty() || len(t.awaited) == 1 && t.awaited[s.parent]
 		switch {
 		case t.spans[s.parent] == nil && !isRoot:
-			return fmt.Sprintf("the trace %s is not whole: the parent of its span %q never arrived; it had not ended, or was sampled out or lost on the way", t.id, s.label)
+			return fmt.Sprintf("the trace %s is not whole: the parent of its span %q never arrived; "+
+				"it had not ended, or was sampled out or lost on the way", t.id, s.Label)
 		case s.dropped && s.lacksWhatMatters():
-			return fmt.Sprintf("the span %q of the trace %s lost attributes to the SDK's limit; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the agent", s.label, t.id)
-		case s.openLLMetry && t.lone():
+			return fmt.Sprintf("the span %q of the trace %s lost attributes to the SDK's limit; "+
+				"raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT in the agent", s.Label, t.id)
+		case s.OpenLLMetry && t.lone():
 			return oneTraceForEachSpan
 		}
 	}
@@ -169,11 +213,11 @@ func (t *held) missing() string {
 
 // lacksWhatMatters reports whether a span is without something that the tree would show.
 func (s *span) lacksWhatMatters() bool {
-	switch s.role {
-	case unknown:
+	switch s.Role {
+	case dialect.Unknown, dialect.Suspect:
 		return true // What it lost may have made it a tool call.
-	case tool:
-		return s.name == "" || s.arguments == "" || s.partial && s.result == ""
+	case dialect.Tool:
+		return s.Name == "" || s.Call.Arguments == "" || !s.Call.Answered && s.Failure == ""
 	}
-	return s.role.mayBeAgent() && s.name == ""
+	return s.Role.MayBeAgent() && s.Name == ""
 }

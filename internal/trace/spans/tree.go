@@ -4,269 +4,162 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 )
 
-// node is one agent's run, with the spans that are its own.
-type node struct {
-	// span is nil for a root that no agent span stands for.
-	span *span
-	name string
-	// parent is the agent that handed it the work, and via the tool call by which it did.
-	parent *node
-	via    *span
+// heldStatus is the status of a call that has not run.
+const heldStatus = "held"
 
-	tools, rounds []*span
-	tokens        int
-	delegates     bool
-}
-
-// position is what lies above a span.
-type position struct {
-	agent *node
-	// tool is the nearest tool call below that agent.
-	tool *span
-	// round is the outermost model call above, and counted is set below one that gave its tokens.
-	round   *span
-	counted bool
-	// talk is the conversation that a model call here would add to.
-	talk *conversation
-}
-
-// builder walks a trace's spans from the top.
-type builder struct {
-	children map[pcommon.SpanID][]*span
-	visited  map[*span]bool
-	root     *node
-	// nodes has parents before children.
-	nodes []*node
-	// talks has outer conversations first.
-	talks []*conversation
-	// tokensLost is set if a model call's count may have been dropped.
-	tokensLost bool
-	// counted has the rounds that gave their tokens.
-	counted map[*span]bool
-}
-
-func buildTree(t *held, gap string, statuses evidence.Statuses) evidence.Tree {
-	spans := t.sorted()
-	b := builder{children: map[pcommon.SpanID][]*span{}, visited: map[*span]bool{}, counted: map[*span]bool{}, root: &node{}}
-	b.nodes, b.talks = []*node{b.root}, []*conversation{{}}
+// tree returns the work as evidence. A gap says what is missing from it.
+func (w *work) tree(id pcommon.TraceID, gap string, statuses evidence.Statuses) evidence.Tree {
 	var start, end pcommon.Timestamp
-	for _, s := range spans {
-		b.children[s.parent] = append(b.children[s.parent], s)
+	for _, s := range w.spans {
 		start, end = cmp.Or(start, s.start), max(end, s.end)
 	}
-	for _, s := range spans {
-		if t.spans[s.parent] == nil {
-			b.walk(s, position{talk: b.talks[0]})
-		}
+	if w.root.spans != nil {
+		start = w.root.spans[0].start
 	}
-	for _, s := range spans {
-		if !b.visited[s] {
-			gap = cmp.Or(gap, fmt.Sprintf("the trace %s is not whole: the parents of its span %q form a loop", t.id, s.label))
-			b.walk(s, position{talk: b.talks[0]})
-		}
-	}
-	if b.root.span != nil {
-		start = b.root.span.start
-	}
+	modelErrors := w.modelErrors()
+	failedSteps, tokens := w.failedSteps(modelErrors), w.tokens()
 
-	tree := b.tree(t.id, start, statuses)
-	root := &tree[0]
-	root.Duration = between(start, end)
-	if root.Error = cmp.Or(root.Error, b.failureAbove(t, spans)); root.Error != "" {
-		root.Status = firstWord(statuses.Failed, "failed")
+	tree := make(evidence.Tree, len(w.nodes))
+	traces := map[*node]*evidence.Trace{}
+	for i, n := range w.nodes {
+		out := &tree[i]
+		traces[n] = out
+		*out = evidence.Trace{
+			ID: id.String(), Agent: n.name, Error: n.failure(), ModelError: modelErrors[n], FailedSteps: failedSteps[n],
+			Rounds: len(n.own.rounds), Tokens: tokens[n],
+		}
+		if parent := traces[n.parent]; parent != nil {
+			out.ID, out.ParentID, out.Duration = n.spans[0].id.String(), parent.ID, n.spans[0].duration()
+			delegation := evidence.Delegation{Requested: n.name, Resolved: n.name, ChildID: out.ID}
+			if n.via != nil {
+				delegation.Task = n.via.Arguments
+			}
+			parent.Delegations = append(parent.Delegations, delegation)
+		} else {
+			out.Error = cmp.Or(out.Error, firstFailure(w.aboveRoot()))
+		}
+		out.Status = statusOf(out.Error, statuses)
 	}
-	if root.Gap, root.Unreadable = gap, b.unreadable(t); gap != "" {
+	w.listCalls(traces, start, statuses)
+
+	root := &tree[0]
+	root.Duration, root.CutOff, root.Gap, root.Unreadable = between(start, end), w.cutOff(), gap, w.hiddenCall()
+	if w.loop != nil && gap == "" {
+		root.Gap = fmt.Sprintf("the trace %s is not whole: the parents of its span %q form a loop", id, w.loop.Label)
+	}
+	if root.Gap != "" {
 		root.Status = firstWord(statuses.Running, "running")
 	}
 	return tree
 }
 
-func (b *builder) walk(s *span, at position) {
-	if b.visited[s] {
-		return
+func (w *work) listCalls(traces map[*node]*evidence.Trace, start pcommon.Timestamp, statuses evidence.Statuses) {
+	type tool struct {
+		owner *node
+		name  string
 	}
-	b.visited[s] = true
-	owner := cmp.Or(at.agent, b.root)
-	switch {
-	case b.isAgent(s, at):
-		at = position{agent: b.addAgent(s, at), talk: at.talk}
-	case s.role == tool:
-		owner.tools = append(owner.tools, s)
-		at.talk.tools = append(at.talk.tools, s)
-		at = position{agent: at.agent, tool: s, talk: &conversation{outer: at.talk, via: s}}
-		b.talks = append(b.talks, at.talk)
-	case s.role == model:
-		at.talk.models = append(at.talk.models, s)
-		// Two libraries may each record one call, the one within the other.
-		if at.round = cmp.Or(at.round, s); at.round == s && at.tool == nil {
-			owner.rounds = append(owner.rounds, s)
-		}
-		if !at.counted {
-			owner.tokens += s.tokens
-			b.tokensLost = b.tokensLost || s.dropped
-		}
-		if s.tokens > 0 {
-			at.counted, b.counted[at.round] = true, true
+	readOnly, handovers := map[tool]bool{}, map[*call]bool{}
+	for _, s := range w.spans {
+		for _, name := range s.ReadOnly {
+			readOnly[tool{w.owner(s), name}] = true
 		}
 	}
-	for _, child := range b.children[s.id] {
-		b.walk(child, at)
+	for _, n := range w.nodes {
+		handovers[n.via] = handovers[n.via] || n.via != nil && onlyRuns(n.via.Name, agentName(n.spans[0]))
+	}
+	slices.SortStableFunc(w.calls.all, func(a, b *call) int { return cmp.Compare(a.start, b.start) })
+	for _, c := range w.calls.all {
+		listed := evidence.ToolCall{
+			Round: c.owner.own.begunBy(c.start), Name: c.shownName(), Offset: between(start, c.start), Arguments: c.Arguments,
+			Status: statusOf(c.failure, statuses), Error: c.failure, Preview: c.Result, Partial: c.Partial || c.unanswered(),
+			ReadOnly: readOnly[tool{c.owner, c.Name}], Handover: c.markedHandover() || handovers[c],
+		}
+		if c.held() {
+			listed.Held, listed.Status, listed.Error, listed.Preview, listed.Partial = true, heldStatus, "", "", false
+		}
+		traces[c.owner].Calls = append(traces[c.owner].Calls, listed)
 	}
 }
 
-func (b *builder) isAgent(s *span, at position) bool {
-	switch {
-	case s.role == workflow:
-		return !b.wrapsAgent(s, maxDepth)
-	case s.role != chain:
-		return s.role == agent
-	case at.agent == nil:
-		return true
-	case s.name != "" && s.name != at.agent.span.name:
-		return true
+func (c *call) shownName() string {
+	if c.Name == "" && c.spans != nil {
+		return c.spans[0].Label
 	}
-	// LangChain gives these names to an agent that has none of its own.
-	return at.tool != nil && (s.label == "LangGraph" || s.label == "AgentExecutor" || s.label == s.name)
+	return c.Name
 }
 
-// wrapsAgent reports whether an agent lies below s with no tool call between them.
-func (b *builder) wrapsAgent(s *span, depth int) bool {
-	return depth > 0 && slices.ContainsFunc(b.children[s.id], func(child *span) bool {
-		return child.role.mayBeAgent() || child.role != tool && b.wrapsAgent(child, depth-1)
+// onlyRuns reports whether a tool that ran a specialist is named for doing just that. One with any other name may also act itself.
+func onlyRuns(tool, specialist string) bool {
+	words := agent.Words(tool)
+	if len(words) == 0 {
+		return false
+	}
+	passesOn := slices.Contains([]string{"ask", "consult", "delegate", "handoff"}, words[0])
+	rest := slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		return slices.Contains([]string{"ask", "consult", "delegate", "handoff", "transfer", "call", "run", "to", "agent", "tool"}, word)
 	})
+	named := agent.Words(specialist)
+	isOther := func(word string) bool {
+		return !slices.ContainsFunc(named, func(own string) bool { return strings.HasPrefix(own, word) })
+	}
+	namesIt := len(rest) > 0 && !slices.ContainsFunc(rest, isOther)
+	if verb, _ := agent.Verb(strings.Join(rest, " ")); verb == "" {
+		return passesOn || namesIt
+	}
+	// With a verb in it, as in refund_agent, the name must say that it is an agent's.
+	return namesIt && (passesOn || slices.Equal(words, named) && slices.Contains(words, "agent"))
 }
 
-func (b *builder) addAgent(s *span, at position) *node {
-	name := s.name
-	if s.role == workflow {
-		name = s.label
-	}
-	if at.agent == nil && at.tool == nil && b.root.span == nil {
-		b.root.span, b.root.name = s, name
-		return b.root
-	}
-	n := &node{span: s, parent: cmp.Or(at.agent, b.root), via: at.tool}
-	if at.tool != nil {
-		name = cmp.Or(name, at.tool.name)
-	}
-	n.name = cmp.Or(name, s.inLabel)
-	// After a handoff the new agent is a sibling of the one that it took over from.
-	for _, earlier := range slices.Backward(b.nodes) {
-		if s.handedOverBy == "" {
-			break
+// tokens goes by an agent's model calls if all have a count, and is 0 where it cannot tell.
+// An agent's span repeats their sum, and may include its specialists'.
+func (w *work) tokens() map[*node]int {
+	sums, unsure := map[*node]int{}, map[*node]bool{}
+	for _, r := range w.rounds {
+		if r.spans[0].dropped {
+			return nil
 		}
-		if earlier.name == s.handedOverBy && earlier.span != nil && earlier.span.parent == s.parent {
-			n.parent, n.via = earlier, nil
-			break
+		sums[r.owner] += r.tokens()
+		unsure[r.owner] = unsure[r.owner] || r.tokens() == 0 && r.failure() == "" && r.conversation == &r.owner.own
+	}
+	for _, n := range w.nodes {
+		switch {
+		case sums[n] > 0 && !unsure[n]:
+		case n.spans != nil && !n.delegates:
+			sums[n] = n.spans[0].Tokens
+		default:
+			sums[n] = 0
 		}
 	}
-	n.parent.delegates = true
-	b.nodes = append(b.nodes, n)
-	return n
+	return sums
 }
 
-func (b *builder) tree(id pcommon.TraceID, start pcommon.Timestamp, statuses evidence.Statuses) evidence.Tree {
-	status := func(failure string) string {
-		if failure != "" {
-			return firstWord(statuses.Failed, "failed")
+// tokens is the count of the outermost span or, if it has none, of the tries that one library recorded within it.
+func (r *round) tokens() (sum int) {
+	writer := ""
+	for i, s := range r.spans {
+		if i == 0 && s.Tokens > 0 {
+			return s.Tokens
 		}
-		return firstWord(statuses.Clean, "completed")
-	}
-	tree := make(evidence.Tree, len(b.nodes))
-	traces := map[*node]*evidence.Trace{}
-	for i, n := range b.nodes {
-		slices.SortFunc(n.rounds, byStart)
-		slices.SortFunc(n.tools, byStart)
-		out := &tree[i]
-		traces[n] = out
-		*out = evidence.Trace{ID: id.String(), Agent: n.name, Error: n.failure(), Status: status(n.failure()), Rounds: len(n.rounds)}
-		if !b.tokensLost {
-			out.Tokens = b.ownTokens(n)
-		}
-		for _, s := range n.tools {
-			out.Calls = append(out.Calls, evidence.ToolCall{
-				Round: begunBy(n.rounds, s.start), Name: cmp.Or(s.name, s.inLabel, s.label), Status: status(s.failure), Error: s.failure,
-				Arguments: s.arguments, Preview: s.result, Partial: s.partial, Offset: between(start, s.start),
-			})
-		}
-		if parent := traces[n.parent]; parent != nil {
-			out.ID, out.ParentID, out.Duration = n.span.id.String(), parent.ID, n.span.duration()
-			delegation := evidence.Delegation{Requested: n.name, Resolved: n.name, ChildID: out.ID}
-			if n.via != nil {
-				delegation.Task = n.via.arguments
-			}
-			parent.Delegations = append(parent.Delegations, delegation)
+		if s.Tokens > 0 && (sum == 0 || s.Writer == writer) {
+			sum, writer = sum+s.Tokens, s.Writer
 		}
 	}
-	return tree
+	return sum
 }
 
-// failure is the agent's own error, or that of a last model call that it never tried again.
-func (n *node) failure() string {
-	if n.span != nil && n.span.failure != "" {
-		return n.span.failure
+func statusOf(failure string, statuses evidence.Statuses) string {
+	if failure != "" {
+		return firstWord(statuses.Failed, "failed")
 	}
-	if len(n.rounds) > 0 {
-		return n.rounds[len(n.rounds)-1].failure
-	}
-	return ""
-}
-
-// ownTokens goes by the model calls if all have a count, and is 0 if it cannot tell.
-// An agent's span repeats their sum, and may include its sub-agents'.
-func (b *builder) ownTokens(n *node) int {
-	uncounted := func(round *span) bool { return !b.counted[round] && round.failure == "" }
-	switch {
-	case n.tokens > 0 && !slices.ContainsFunc(n.rounds, uncounted):
-		return n.tokens
-	case n.span != nil && !n.delegates:
-		return n.span.tokens
-	}
-	return 0
-}
-
-// failureAbove returns the error of a span that wraps the root agent, such as the handler of Slack's event.
-func (b *builder) failureAbove(t *held, spans []*span) string {
-	s := b.root.span
-	if s == nil {
-		if i := slices.IndexFunc(spans, func(s *span) bool { return t.spans[s.parent] == nil && s.role != tool && s.failure != "" }); i >= 0 {
-			return spans[i].failure
-		}
-	}
-	for i := 0; s != nil && i < len(spans); i++ {
-		if s.failure != "" {
-			return s.failure
-		}
-		s = t.spans[s.parent]
-	}
-	return ""
-}
-
-// unreadable says why a trace's tool calls and agents cannot be seen.
-func (b *builder) unreadable(t *held) string {
-	if lost := lostCall(b.talks); lost != "" {
-		return lost
-	}
-	for _, talk := range b.talks {
-		if slices.ContainsFunc(talk.tools, func(s *span) bool { return s.name == "" && s.inLabel == "" }) {
-			return "a tool's span does not name the tool"
-		}
-	}
-	switch {
-	case !t.known:
-		return "its spans follow no convention that is read here (OpenTelemetry GenAI, OpenInference, or the AI SDK's ai.*)"
-	case len(t.spans) == 1:
-		return "it has only one span, so the work may be in other traces; put the spans of one message under one parent span"
-	case len(t.agents) == 0 && len(b.talks[0].tools) == 0:
-		return "it has no span of an agent or a tool, so tool calls may not be recorded; instrument the agent's framework as well as its model client"
-	}
-	return ""
+	return firstWord(statuses.Clean, "completed")
 }
 
 func firstWord(words []string, fallback string) string {

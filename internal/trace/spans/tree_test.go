@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"navismoke/internal/evidence"
 )
@@ -29,8 +28,8 @@ func treeOf(t *testing.T, spans ...fake) (tree evidence.Tree) {
 	return tree
 }
 
-// dialect writes spans in one convention.
-type dialect struct {
+// writer writes spans in one convention.
+type writer struct {
 	agent func(name, request string) attrs
 	model func(request string) attrs
 	tool  func(name string) attrs
@@ -43,7 +42,7 @@ func openInference(kind string, more attrs) attrs {
 	return more
 }
 
-func dialects() map[string]dialect {
+func writers() map[string]writer {
 	model := func(request string) attrs {
 		return openInference("LLM", attrs{"llm.token_count.prompt": 10, "llm.token_count.completion": 1,
 			"llm.input_messages.0.message.role": "user", "llm.input_messages.0.message.content": request})
@@ -52,7 +51,7 @@ func dialects() map[string]dialect {
 		return openInference("TOOL", attrs{"tool.name": name, "input.value": `{"n":7}`, "output.value": "ok"})
 	}
 	metadata := func(name string) string { return `{"lc_agent_name":"` + name + `"}` }
-	return map[string]dialect{
+	return map[string]writer{
 		"GenAI": {
 			agent: func(name, request string) attrs {
 				return agentSpan(0, 0, name, request).with("gen_ai.usage.input_tokens", 500).attrs
@@ -96,7 +95,7 @@ func TestEveryConventionGivesTheSameTree(t *testing.T) {
 			ID: root, Agent: "desk", Status: "ok", Rounds: 2, Tokens: 22, Duration: ms(900),
 			Calls: []evidence.ToolCall{
 				{Round: 1, Name: "reroute", Status: "bad", Error: "403", Arguments: `{"n":7}`, Preview: "ok", Offset: ms(100)},
-				{Round: 2, Name: "ask_depot", Status: "ok", Arguments: `{"n":7}`, Preview: "ok", Offset: ms(300)},
+				{Round: 2, Name: "ask_depot", Status: "ok", Arguments: `{"n":7}`, Preview: "ok", Offset: ms(300), Handover: true},
 			},
 			Delegations: []evidence.Delegation{{Requested: "depot", Resolved: "depot", ChildID: child, Task: `{"n":7}`}},
 		},
@@ -105,7 +104,7 @@ func TestEveryConventionGivesTheSameTree(t *testing.T) {
 			Calls: []evidence.ToolCall{{Round: 1, Name: "scan", Status: "ok", Arguments: `{"n":7}`, Preview: "ok", Offset: ms(500)}},
 		},
 	}
-	for name, d := range dialects() {
+	for name, d := range writers() {
 		t.Run(name, func(t *testing.T) {
 			spans := []fake{
 				{id: 10, parent: 8, from: 550, to: 600, attrs: d.tool("scan")},
@@ -181,23 +180,6 @@ func TestAToolsResultMaySayThatItFailed(t *testing.T) {
 	}
 }
 
-func TestAnExceptionWithNoErrorStatus(t *testing.T) {
-	for name, c := range map[string]struct {
-		result         string
-		escaped, fails bool
-	}{"handled": {"ok", false, false}, "no result": {"", false, true}, "escaped": {"ok", true, true}} {
-		raw := ptrace.NewSpan()
-		raw.Attributes().PutStr("gen_ai.tool.name", "a")
-		raw.Attributes().PutStr("gen_ai.tool.call.result", c.result)
-		event := raw.Events().AppendEmpty().Attributes()
-		event.PutStr("exception.message", "403")
-		event.PutBool("exception.escaped", c.escaped)
-		if got := reduce(raw, "", nil).span.failure; (got == "403") != c.fails {
-			t.Errorf("%s: failure = %q", name, got)
-		}
-	}
-}
-
 func TestTokensThatAreOnlyPartlyCountedAreNoTotal(t *testing.T) {
 	uncounted := fake{id: 3, parent: 1, from: 3, attrs: attrs{"gen_ai.operation.name": "chat"}}
 	if got := treeOf(t, append(answering(ourText), uncounted)...).Root().Tokens; got != 0 {
@@ -217,20 +199,26 @@ func TestOneModelCallRecordedTwiceCountsOnce(t *testing.T) {
 
 func TestWhatFailsTheRoot(t *testing.T) {
 	desk := agentSpan(2, 1, "desk", ourText)
+	unknownCall := func(id int) fake { return fake{id: uint64(id), parent: 2, from: id, to: id, name: "ask LLM"} }
 	for name, c := range map[string]struct {
 		spans []fake
 		want  string
 	}{
-		"the agent":           {[]fake{wrapper(1, 0), desk.failing("boom")}, "boom"},
-		"an error type":       {[]fake{wrapper(1, 0), desk.with("error.type", "Timeout")}, "Timeout"},
-		"its wrapper":         {[]fake{wrapper(1, 0).failing("500"), desk}, "500"},
-		"with no agent":       {[]fake{wrapper(1, 0).failing("500"), modelSpan(3, 1, ourText)}, "500"},
-		"its last model call": {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429")}, "429"},
-		"a retried call":      {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429"), modelSpan(4, 2).at(1, 2)}, ""},
-		"a tool":              {[]fake{wrapper(1, 0), desk, toolSpan(3, 2, "a").failing("403")}, ""},
+		"the agent":                  {[]fake{wrapper(1, 0), desk.failing("boom")}, "boom"},
+		"an error type":              {[]fake{wrapper(1, 0), desk.with("error.type", "Timeout")}, "Timeout"},
+		"its wrapper":                {[]fake{wrapper(1, 0).failing("500"), desk}, "500"},
+		"with no agent":              {[]fake{wrapper(1, 0).failing("500"), modelSpan(3, 1, ourText)}, "500"},
+		"its last model call":        {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429")}, "429"},
+		"a retried call":             {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429"), modelSpan(4, 2).at(1, 2)}, ""},
+		"a call of no known kind":    {[]fake{wrapper(1, 0), desk, modelSpan(3, 2), unknownCall(4).failing("500")}, "500"},
+		"that call tried again":      {[]fake{wrapper(1, 0), desk, modelSpan(3, 2), unknownCall(4).failing("500"), unknownCall(5)}, ""},
+		"a call before a look-alike": {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429"), unknownCall(4)}, "429"},
+		"a call before a title":      {[]fake{wrapper(1, 0), desk, modelSpan(3, 2).failing("429"), modelSpan(4, 1).at(5, 6)}, "429"},
+		"a call within a clean one":  {[]fake{wrapper(1, 0), desk, {id: 3, parent: 2, name: "call_llm"}, modelSpan(4, 3).failing("500")}, "500"},
+		"a tool":                     {[]fake{wrapper(1, 0), desk, toolSpan(3, 2, "a").failing("403")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if root := treeOf(t, c.spans...).Root(); root.Error != c.want || (root.Status == "bad") != (c.want != "") {
+			if root := treeOf(t, c.spans...).Root(); root.Error+root.ModelError != c.want || (root.Status == "bad") != (root.Error != "") {
 				t.Errorf("root = %+v", root)
 			}
 		})
@@ -248,12 +236,12 @@ func TestWhatIsNotWholeIsNotPassedOffAsWhole(t *testing.T) {
 		"not recorded":   {"", false, true},
 		"hidden":         {"__REDACTED__", false, true},
 		"cut by the SDK": {`{"a":"lo`, false, true},
-		"too long":       {strings.Repeat("é", maxArguments), false, true},
+		"too long":       {`{"a":"` + strings.Repeat("é", 256<<10) + `"}`, false, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			span := toolSpan(3, 1, "a").with("gen_ai.tool.call.arguments", c.value).with("gen_ai.tool.call.result", c.value)
 			call := treeOf(t, append(answering(ourText), span)...).Calls()[0]
-			if (call.Arguments != "") != c.hasArguments || call.Partial != c.isPartial || len(call.Preview) > maxResult {
+			if (call.Arguments != "") != c.hasArguments || call.Partial != c.isPartial || len(call.Preview) > 32<<10 {
 				t.Errorf("arguments = %.40q, partial = %t", call.Arguments, call.Partial)
 			}
 		})
@@ -269,7 +257,14 @@ func TestToolsThatCannotBeSeenMakeATreeUnreadable(t *testing.T) {
 		"only the model's client":  {[]fake{wrapper(1, 0), modelSpan(2, 1, ourText)}, "no span of an agent or a tool"},
 		"a tool with no name":      {[]fake{desk, {id: 2, parent: 1, name: "ai.toolCall", attrs: attrs{"ai.operationId": "ai.toolCall"}}}, "does not name"},
 		"one span":                 {[]fake{desk}, "only one span"},
-		"a lost leaf":              {[]fake{desk, afterTwo, toolSpan(2, 1, "ask"), agentSpan(3, 2, "depot"), toolSpan(4, 3, "scan")}, "more tool results (2)"},
+		"a lost leaf":              {[]fake{desk, afterTwo, toolSpan(2, 1, "ask"), agentSpan(3, 2, "depot"), toolSpan(4, 3, "scan")}, "the result of a tool that has no span"},
+		"an agent span alone":      {[]fake{wrapper(2, 0), agentSpan(1, 2, "desk", ourText)}, "no span of a model call or a tool"},
+		"a specialist's work":      {append(answering(ourText), toolSpan(3, 1, "ask"), agentSpan(4, 3, "depot")), "no span of a model call or a tool"},
+		"a wish for a tool":        {[]fake{desk, modelSpan(2, 1).with("gen_ai.response.finish_reasons", []any{"tool_calls"})}, "asked for a tool"},
+		"two silent rounds":        {[]fake{desk, modelSpan(2, 1), modelSpan(3, 1).at(1, 2)}, "went on after a model call"},
+		"a span like a tool's":     {append(answering(ourText), fake{id: 3, parent: 1, name: "claude_code.tool", attrs: attrs{"tool_name": "Bash"}}), "may be a tool call"},
+		"a span round a tool's":    {append(answering(ourText), fake{id: 3, parent: 1, name: "running 1 tool"}, toolSpan(4, 3, "a")), ""},
+		"a span that loads tools":  {append(answering(ourText), fake{id: 3, parent: 1, name: "load tools"}), ""},
 		"no lost leaf":             {[]fake{desk, afterTwo, toolSpan(2, 1, "a"), toolSpan(3, 1, "b")}, ""},
 		"an earlier turn's result": {answering("hello", "result", ourText), ""},
 	} {

@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/files/atomicfile", "internal/text/lists", "internal/text/match", "internal/text/secret"},
 	{"internal/agent"},
 	{".", "internal/evidence", "internal/text/inert", "internal/pace", "internal/files/yamlfile"},
-	{"internal/command", "internal/scenario", "internal/trace"},
+	{"internal/command", "internal/scenario", "internal/trace", "internal/trace/spans/dialect"},
 	{"internal/config", "internal/trace/spans"},
 	{"internal/record", "internal/config/configmd", "internal/trace/postgres", "internal/trace/otlp", "internal/trace/store", "internal/turn"},
 	{"judge/internal/assess", "internal/record/history", "internal/model/llm", "internal/report", "internal/slackchat", "internal/record/trend",

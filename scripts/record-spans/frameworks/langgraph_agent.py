@@ -1,22 +1,25 @@
-"""LangChain's agent on LangGraph, which three instrumentors trace."""
+"""LangChain's agent on LangGraph, which several instrumentors trace."""
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import HumanMessage
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import StructuredTool, ToolException, tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.types import interrupt
+from langgraph.types import Command, interrupt
 
 import cases
 import shop
 from cases import Call, Case, Say
 
-CASES = cases.COMMON | cases.HELD | cases.HOSTED_MCP
+CASES = cases.COMMON | cases.HELD | cases.MISTAKES | cases.HOSTED_MCP
 CASES["held_in_tool"] = Case(["Archive order 1042."], [[Call("archive_order", cases.ORDER)]])
 CASES["tool_named_agent"] = Case(
     ["Give order 1042 to Kim."], [[Call("assign_agent", cases.ORDER | {"person": "Kim"})], [Say("Kim has order 1042.")]]
 )
+CALLBACKS: list[BaseCallbackHandler] = []
 
 
 def model() -> ChatOpenAI:
@@ -66,8 +69,11 @@ async def play(name: str, requests: list[str]) -> None:
         [*(each for each in tools if each.name in called | {"lookup_order"}), *hosted.get(name, [])],
         name="support",
         system_prompt=shop.INSTRUCTIONS,
-        middleware=[HumanInTheLoopMiddleware({"delete_order": True})] if name == "held" else [],
+        middleware=[HumanInTheLoopMiddleware({"delete_order": True})] if name in cases.HELD else [],
         checkpointer=InMemorySaver(),
     )
+    config: RunnableConfig = {"configurable": {"thread_id": "1"}, "callbacks": CALLBACKS}
     for request in requests:
-        await agent.ainvoke({"messages": [HumanMessage(request)]}, {"configurable": {"thread_id": "1"}})
+        await agent.ainvoke({"messages": [HumanMessage(request)]}, config)
+    if name in cases.DECIDED:
+        await agent.ainvoke(Command(resume={"decisions": [{"type": "approve" if name == "approved" else "reject"}]}), config)

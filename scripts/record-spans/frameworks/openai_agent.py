@@ -11,6 +11,7 @@ from agents import (
     function_tool,
     input_guardrail,
     set_trace_processors,
+    trace,
 )
 from agents.mcp import MCPServerStdio
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
@@ -25,7 +26,7 @@ set_trace_processors([])  # the SDK's own would send each trace to OpenAI
 tracing.start()
 OpenAIAgentsInstrumentor().instrument()
 
-CASES = cases.COMMON | cases.HELD | cases.HOSTED_MCP | cases.MCP
+CASES = cases.COMMON | cases.HELD | cases.MISTAKES | cases.HOSTED_MCP | cases.MCP
 CASES["handoff"] = Case([cases.POLICY], [[Call("transfer_to_researcher", {})], cases.SEARCH, cases.RETURNS])
 CASES["guardrail"] = Case([cases.WHERE], [[Say("safe")], cases.LOOKUP, cases.SHIPPED])
 flush = tracing.flush
@@ -65,7 +66,7 @@ async def play(name: str, requests: list[str]) -> None:
     match name:
         case "sub_agent":
             agent.tools.append(function_tool(researcher))
-        case "held":
+        case _ if name in cases.HELD:
             agent.tools.append(function_tool(shop.delete_order, needs_approval=True))
         case "hosted":
             agent.tools.append(WebSearchTool())
@@ -77,4 +78,13 @@ async def play(name: str, requests: list[str]) -> None:
             agent.input_guardrails.append(screen)
     history: list[TResponseInputItem] = []
     for request in requests:
-        history = (await Runner.run(agent, [*history, {"role": "user", "content": request}])).to_input_list()
+        result = await Runner.run(agent, [*history, {"role": "user", "content": request}])
+        history = result.to_input_list()
+    if name in cases.DECIDED:
+        state = result.to_state()
+        if name == "approved":
+            state.approve(result.interruptions[0])
+        else:
+            state.reject(result.interruptions[0])
+        with trace("decision"):  # without which a run that is taken up again has no spans
+            await Runner.run(agent, state)

@@ -1,7 +1,9 @@
 """Pydantic AI, with its own instrumentation."""
 
+from dataclasses import dataclass
+
 from fastmcp.client.transports import StdioTransport
-from pydantic_ai import Agent, DeferredToolRequests, Tool
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, Tool
 from pydantic_ai.capabilities import NativeTool
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_ai.mcp import MCPToolset
@@ -14,13 +16,21 @@ import cases
 import mcp_server
 import shop
 import tracing
+from cases import Call, Case
 
 tracing.start()
 Agent.instrument_all()
 
-CASES = cases.COMMON | cases.HELD | cases.HOSTED_MCP | cases.MCP | {"held_in_tool": cases.HELD["held"]}
+CASES = cases.COMMON | cases.HELD | cases.MISTAKES | cases.HOSTED_MCP | cases.MCP
+CASES["held_in_tool"] = cases.HELD["held"]
+CASES["structured"] = Case([cases.WHERE], [cases.LOOKUP, [Call("final_result", {"state": "shipped"})]])
 flush = tracing.flush
 model = OpenAIResponsesModel(shop.MODEL)
+
+
+@dataclass
+class Order:
+    state: str
 
 
 async def researcher(request: str) -> str:
@@ -35,7 +45,8 @@ def cancel_order(order_id: str) -> str:
 
 def toolset(name: str) -> AbstractToolset[None]:
     if name in cases.MCP:
-        return MCPToolset(StdioTransport(mcp_server.COMMAND, mcp_server.ARGUMENTS, mcp_server.environment(), keep_alive=False))
+        server = StdioTransport(mcp_server.COMMAND, mcp_server.ARGUMENTS, mcp_server.environment(), keep_alive=False)
+        return MCPToolset(server, init_timeout=120)
     if name == "held_in_tool":  # the call begins, and raises ApprovalRequired
         return FunctionToolset[None]([shop.delete_order]).approval_required()
     return FunctionToolset(
@@ -45,14 +56,18 @@ def toolset(name: str) -> AbstractToolset[None]:
 
 async def play(name: str, requests: list[str]) -> None:
     hosted = {"hosted": WebSearchTool(), "hosted_mcp": MCPServerTool(id="desk", url="http://127.0.0.1/mcp")}
-    agent = Agent[None, str | DeferredToolRequests](
+    agent = Agent[None, str | Order | DeferredToolRequests](
         model,
         name="support",
         instructions=shop.INSTRUCTIONS,
         toolsets=[toolset(name)],
         capabilities=[NativeTool(hosted[name])] if name in hosted else [],
-        output_type=[str, DeferredToolRequests],
+        output_type=[Order if name == "structured" else str, DeferredToolRequests],
     )
     history: list[ModelMessage] = []
     for request in requests:
-        history = (await agent.run(request, message_history=history)).all_messages()
+        result = await agent.run(request, message_history=history)
+        history = result.all_messages()
+    if name in cases.DECIDED and isinstance(result.output, DeferredToolRequests):
+        decision = DeferredToolResults(approvals={result.output.approvals[0].tool_call_id: name == "approved"})
+        await agent.run(message_history=history, deferred_tool_results=decision)

@@ -14,7 +14,7 @@ import tracing
 
 StrandsTelemetry().setup_otlp_exporter()
 
-CASES = cases.COMMON | cases.HELD | cases.MCP
+CASES = cases.COMMON | cases.HELD | cases.MISTAKES | cases.MCP
 flush = tracing.flush
 model = OpenAIResponsesModel(model_id=shop.MODEL)
 
@@ -31,8 +31,8 @@ def cancel_order(order_id: str) -> dict[str, object]:
 
 
 def hold_deletes(event: BeforeToolCallEvent) -> None:
-    if event.tool_use["name"] == "delete_order":
-        event.interrupt("approval", reason="Delete the order?")
+    if event.tool_use["name"] == "delete_order" and event.interrupt("approval", reason="Delete the order?") != "approved":
+        event.cancel_tool = True
 
 
 async def play(name: str, requests: list[str]) -> None:
@@ -48,6 +48,8 @@ async def play(name: str, requests: list[str]) -> None:
     agent.hooks.add_callback(BeforeToolCallEvent, hold_deletes)
     try:
         for request in requests:
-            await agent.invoke_async(request)
+            result = await agent.invoke_async(request)
+        if name in cases.DECIDED and result.interrupts:
+            await agent.invoke_async([{"interruptResponse": {"interruptId": result.interrupts[0].id, "response": name}}])
     finally:
         agent.cleanup()
