@@ -41,7 +41,7 @@ chaos: postgres build
 	$(TEST) -tags full -timeout 40m -v -run '^TestFullChaos$$' ./internal/trial/chaos -runs 200
 
 bench: postgres build
-	$(TEST) -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench
+	$(TEST) -tags full -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/trial/bench ./internal/trace/otlp
 
 # Runs the real agent frameworks against a scripted model, and replaces the fixtures. FRAMEWORKS=strands records one.
 record-spans: bin/venv/$(RECORDER)

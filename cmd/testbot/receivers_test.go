@@ -92,6 +92,7 @@ func TestSpansThatCannotShowAPassAreAnError(t *testing.T) {
 		"no known convention": {func(e *rig.Exporter, m rig.Heard) {
 			turn := rig.Turn(m.Text, "ok", "track")
 			for _, span := range rig.SpansOf(turn).All() {
+				span.SetName("step")
 				span.Attributes().Clear()
 				span.Attributes().PutStr("thread_ts", m.TS)
 			}

@@ -44,7 +44,7 @@ func amidForeignSpans(b *testing.B, scenarios int) (peak float64) {
 		var file strings.Builder
 		kinds, statuses := []string{"fragile", "plain", "plain", "plain", "plain"}, map[string]string{"fragile": "fail", "plain": "pass"}
 		for n := range scenarios {
-			fmt.Fprintf(&file, "- {id: %s-%d, title: Finds it, message: Where is %[1]s parcel %[2]d, expect: Its place., tools: [track], forbid_tools: [delete]}\n", kinds[n%5], n)
+			fmt.Fprintf(&file, "- {id: %s-%d, title: Finds it, message: Where is %[1]s parcel %[2]d, reply_contains: [depot], tools: [track], forbid_tools: [delete]}\n", kinds[n%5], n)
 		}
 		e.Write("scenarios.yaml", file.String())
 
