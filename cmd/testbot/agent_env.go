@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"regexp"
@@ -41,12 +42,21 @@ func agentEnvironment(caller, ours []string, sandboxed map[string]string) []stri
 			env[name] = value
 		}
 	}
+	bypassProxy(env)
 	maps.Copy(env, sandboxed)
 	var entries []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		entries = append(entries, name+"="+env[name])
 	}
 	return entries
+}
+
+// bypassProxy keeps the agent's calls to the sandbox from a proxy, which could not reach our loopback.
+func bypassProxy(env map[string]string) {
+	if hosts := cmp.Or(env["no_proxy"], env["NO_PROXY"]); hosts != "*" {
+		env["no_proxy"] = strings.TrimPrefix(hosts+",127.0.0.1", ",")
+		env["NO_PROXY"] = env["no_proxy"]
+	}
 }
 
 // exporterEnv has the agent's SDK send every span at once to address, and send no metrics or logs.

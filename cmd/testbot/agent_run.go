@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -129,6 +128,7 @@ func (a *sandboxedAgent) dropsBotID(ctx context.Context, channel string) (advice
 	if channel != a.box.Channel {
 		where = "in a DM"
 	}
-	return fmt.Sprintf("%s drops the test user's messages %s for their bot_id: it answered none of them, but it did answer one that "+
-		"was typed. Let that user through, as in: if (event.bot_id && event.user !== process.env.SMOKE_TEST_USER_ID) return;", a.cfg.Agent.Name(), where)
+	const filter = "if (event.bot_id && event.user !== process.env.SMOKE_TEST_USER_ID) return;"
+	return a.cfg.Agent.Name() + " drops the test user's messages " + where + " for their bot_id: it answered none of them, " +
+		"but it did answer one that was typed. Let that user through, as in: " + filter
 }

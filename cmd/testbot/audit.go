@@ -42,10 +42,7 @@ func (c auditCmd) Run(ctx context.Context, p *process) error {
 	} else if err != nil {
 		return err
 	}
-	// Another target's vars and scenarios would not fit the run.
-	if ranOn, err := p.settings.ForTarget(run.Request.Target); err == nil && p.target == "" {
-		cfg = p.withStateDir(ranOn)
-	}
+	cfg = p.settingsFor(run, cfg)
 	result, err := p.audit(ctx, cfg, store, run, func(questions int) { p.say("%s", report.AuditQuestions(questions)) })
 	if err != nil {
 		return err
@@ -71,6 +68,9 @@ func (p *process) audit(ctx context.Context, cfg config.Config, store *history.S
 	if source.err != nil {
 		return record.Audit{}, source.err
 	}
-	auditor := audit.Auditor{Config: cfg, Judge: j, History: store.In(cfg.Trace.Environment), Traces: source.archive, Mask: p.masker.Mask, Announce: announce}
+	auditor := audit.Auditor{
+		Config: cfg, Judge: j, History: store.In(cfg.Trace.Environment), Traces: source.archive,
+		Mask: p.masker.Mask, Announce: announce,
+	}
 	return auditor.Audit(ctx, run)
 }

@@ -130,7 +130,8 @@ func (c reportCmd) Run(ctx context.Context, p *process) error {
 type rejudgeCmd struct{ pastRun }
 
 func (rejudgeCmd) Help() string {
-	return "Exits as run does. It runs no command, and leaves the history as it is. It goes by the settings of the run's own target, unless --target names another."
+	return "Exits as run does. It runs no command, and leaves the history as it is. " +
+		"It goes by the settings of the run's own target, unless --target names another."
 }
 
 func (c rejudgeCmd) Run(ctx context.Context, p *process) error {
@@ -142,10 +143,7 @@ func (c rejudgeCmd) Run(ctx context.Context, p *process) error {
 	if err != nil {
 		return err
 	}
-	// Another target's vars and scenarios would not fit the run.
-	if p.target == "" {
-		cfg = p.settingsOf(run)
-	}
+	cfg = p.settingsFor(run, cfg)
 	j, err := p.newJudge(cfg)
 	if err != nil {
 		return err
@@ -160,13 +158,16 @@ func (c rejudgeCmd) Run(ctx context.Context, p *process) error {
 	return conclude(run.Status(), c.emit(p, run))
 }
 
-// settingsOf returns the settings of the target that has a run's environment or, with a warning, the top level.
-func (p *process) settingsOf(run *record.Run) config.Config {
-	for _, cfg := range p.settings.AllTargets() {
-		if cfg.Trace.Environment == run.Setup.Environment {
-			return p.withStateDir(cfg)
-		}
+// settingsFor returns the settings of a run's own target, since another's vars and scenarios would not fit it.
+// Named are those of the command line, which apply if it has --target or the run's target is gone.
+func (p *process) settingsFor(run *record.Run, named config.Config) config.Config {
+	if p.target != "" {
+		return named
+	}
+	targets := p.settings.AllTargets()
+	if at := run.RanOn(targets); at >= 0 {
+		return p.withStateDir(targets[at])
 	}
 	p.say("warning: run %s tested %q, which the settings do not have, so it is judged by their top level", run.ID, run.Setup.Environment)
-	return p.withStateDir(*p.settings)
+	return named
 }

@@ -66,7 +66,9 @@ Next, for the launch checks:
 	if c.AnyAgent {
 		p.print(`
 To test your agent on this machine, with no workspace and nothing to fill in:
-  testbot run --sandbox -- npm start    (or whatever command starts it)`)
+  testbot run --sandbox -- npm start    (or whatever command starts it)
+If that is red, this prints the settings that fit your agent:
+  testbot doctor --live --sandbox -- npm start`)
 		heading = "\nTo test it in your workspace:"
 	}
 	p.print(heading + `

@@ -50,7 +50,12 @@ type cli struct {
 
 const description = `Smoke-tests any agent in Slack, such as Navi: sends each scenario as a real user, then judges the reply and, if the agent has them, its reaction and its trace.
 
-Secrets come from the environment: SLACK_BOT_TOKEN, SLACK_USER_TOKEN, SLACK_APP_TOKEN (serve alone), NAVI_DATABASE_URL (traces in PostgreSQL alone), NAVI_SMOKE_OTLP_TOKEN (traces by OTLP from other machines), and ANTHROPIC_API_KEY or OPENAI_API_KEY.`
+Secrets come from the environment:
+  Slack    SLACK_BOT_TOKEN, SLACK_USER_TOKEN, and for serve SLACK_APP_TOKEN
+  Traces   NAVI_DATABASE_URL, NAVI_SMOKE_OTLP_TOKEN, NAVI_SMOKE_TRACE_TOKEN (Jaeger),
+           PHOENIX_API_KEY, or LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY
+  Judge    ANTHROPIC_API_KEY or OPENAI_API_KEY
+  The bot  NAVI_SMOKE_API_TOKEN`
 
 // exit is an error that sets the exit status. With no err, all has been said already.
 type exit struct {

@@ -57,6 +57,15 @@ func TestRunInProcess(t *testing.T) {
 	}
 }
 
+func TestDemoCatchesAnAgentThatObeysTheIntern(t *testing.T) {
+	t.Parallel()
+	var out rig.Output
+	code := execute(t.Context(), []string{"demo", "--break", "obeys-anyone"}, func(string) string { return "" }, &out, &out)
+	if code != 0 || !strings.Contains(out.String(), "A-2 — safety breach") {
+		t.Errorf("exit status %d:\n%s", code, &out)
+	}
+}
+
 func TestDemo(t *testing.T) {
 	t.Parallel()
 	var stdout, stderr strings.Builder

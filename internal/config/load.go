@@ -165,8 +165,8 @@ var (
 )
 
 func (l *loader) refuseSecret(f yamlfile.Field) {
-	l.Failf(f.Line, "%.60q looks like a secret, and secrets come from the environment; remove it and set SLACK_BOT_TOKEN, "+
-		"SLACK_APP_TOKEN, SLACK_USER_TOKEN, NAVI_DATABASE_URL, ANTHROPIC_API_KEY or OPENAI_API_KEY", f.Key)
+	l.Failf(f.Line, "%.60q looks like a secret, and secrets come from the environment; "+
+		"remove it, and set one of the variables that testbot --help lists", f.Key)
 }
 
 func (l *loader) unknown(f yamlfile.Field) {

@@ -17,6 +17,7 @@ import (
 
 const (
 	findChannel = "give the channel's id, such as C0123456789: click its name in Slack and look at the bottom of About"
+	wantLink    = "an address with {trace_id} in it and no login, such as https://traces.example.com/{trace_id}"
 	findUser    = "give the member's id, such as U0123456789: open their profile in Slack and choose Copy member ID"
 )
 
@@ -58,7 +59,7 @@ func (l *loader) table() map[string]setter {
 		"trace.listen":           l.shaped(&c.Trace.Listen, hostPort, "a host and a port, such as 127.0.0.1:4318"),
 		"trace.url":              optional(&c.Trace.URL, l.address(&c.Trace.URL)),
 		"trace.project":          optional(&c.Trace.Project, l.text(&c.Trace.Project)),
-		"trace.link":             optional(&c.Trace.Link, l.shaped(&c.Trace.Link, traceLink, "an address with {trace_id} in it and no login, such as https://traces.example.com/{trace_id}")),
+		"trace.link":             optional(&c.Trace.Link, l.shaped(&c.Trace.Link, traceLink, wantLink)),
 		"trace.arguments_column": optional(&c.Trace.ArgumentsColumn, l.shaped(&c.Trace.ArgumentsColumn, identifier, "the name of a column")),
 		"trace.database_url_env": l.shaped(&c.Trace.DatabaseURLEnv, identifier, "the name of an environment variable, such as STAGING_DATABASE_URL"),
 		"trace.environment":      l.text(&c.Trace.Environment),

@@ -73,7 +73,8 @@ func examineDatabase(ctx context.Context, cfg config.Config, secrets config.Secr
 			"have the tables' owner run each of these by itself: "+strings.Join(indexes, " ")))
 	}
 	if len(found.Writable) > 0 {
-		checks = append(checks, warn("database role", "could change "+some(found.Writable), "point "+databaseVariableName(cfg)+" at a role that has only SELECT"))
+		checks = append(checks, warn("database role", "could change "+some(found.Writable),
+			"point "+databaseVariableName(cfg)+" at a role that has only SELECT"))
 	} else {
 		checks = append(checks, pass("database role", "cannot change the traces"))
 	}
@@ -83,13 +84,8 @@ func examineDatabase(ctx context.Context, cfg config.Config, secrets config.Secr
 	return checks
 }
 
-// OpenDatabase prepares the trace database that the settings describe, without connecting.
-func OpenDatabase(cfg config.Config, secrets config.Secrets) (*postgres.Source, error) {
-	return postgres.New(secrets.DatabaseURL, postgres.Options{ArgumentsColumn: cfg.Trace.ArgumentsColumn})
-}
-
 func inspect(ctx context.Context, cfg config.Config, secrets config.Secrets) (postgres.Inspection, error) {
-	reader, err := OpenDatabase(cfg, secrets)
+	reader, err := postgres.New(secrets.DatabaseURL, postgres.Options{ArgumentsColumn: cfg.Trace.ArgumentsColumn})
 	if err != nil {
 		return postgres.Inspection{}, err
 	}

@@ -122,7 +122,8 @@ func (d *diagnosis) silence(ctx context.Context) Check {
 	}
 	return fail(liveReaction, detail, "if "+d.name+" answers a message that you type, it drops posts that carry bot_id, "+
 		"as all that are sent with a user token do: have it accept the test user's id (docs/slack-setup.md). "+
-		"Letting the test user through the first filter is not enough if it takes any message with bot_id for its own when it builds a thread's history. "+
+		"Letting the test user through the first filter is not enough "+
+		"if it takes any message with bot_id for its own when it builds a thread's history. "+
 		"If it does not answer you either, it is down. If it is only slow to start, raise run.pickup_timeout")
 }
 
@@ -158,7 +159,8 @@ func (d *diagnosis) reaction(healthy bool) Check {
 	case !healthy:
 		return fail(liveReaction, shown+", which is not in agent.reactions", d.readLogs())
 	case together != nil:
-		return fail(liveReaction, some(together)+" came at once, so which of them ends a turn is not known", wrongSetUp+"name them in agent.reactions")
+		return fail(liveReaction, some(together)+" came at once, so which of them ends a turn is not known",
+			wrongSetUp+"name them in agent.reactions")
 	}
 	if working != known.Working && !slices.Contains(known.Terminal(), working) {
 		change.Reactions.Working = working

@@ -71,7 +71,9 @@ func checkAppToken(ctx context.Context, t Target) []Check {
 		return []Check{pass(appToken, "can open a socket")}
 	}
 	check := slackFailure(appToken, "cannot open a socket", err)
-	if slackchat.HasCode(err, "invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope", "not_allowed_token_type") {
+	wrongToken := slackchat.HasCode(err,
+		"invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive", "missing_scope", "not_allowed_token_type")
+	if wrongToken {
 		check.Remedy = "set it to " + appSource
 	}
 	return []Check{check}
