@@ -25,7 +25,9 @@ func (c *Client) askAnthropic(ctx context.Context, instructions, data string, sc
 		return "", record.Tokens{}, fmt.Errorf("read the answer's schema: %w", err)
 	}
 	// Without a timeout of its own, the SDK refuses a large cap. The context sets the real limit.
-	options := []option.RequestOption{option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithRequestTimeout(time.Hour)}
+	options := []option.RequestOption{
+		option.WithoutEnvironmentDefaults(), option.WithoutOpenTelemetry(), option.WithRequestTimeout(time.Hour),
+	}
 	if c.opts.APIKey != "" {
 		options = append(options, option.WithAPIKey(c.opts.APIKey))
 	}

@@ -14,36 +14,51 @@ import (
 	"navismoke/internal/config"
 )
 
+// Servers share no error codes, so these words of theirs choose a remedy. No verdict rests on them.
+var (
+	aboutContext = []string{
+		"context length", "context size", "context window", "context_length", "max_model_len", "prompt is too long", "max_new_tokens",
+	}
+	aboutFormat = []string{
+		"response_format", "response format", "json_schema", "json schema", "json_object", "json mode", "structured output", "grammar",
+	}
+)
+
 // withRemedy names the setting that helps, if one does. It goes first, since a long error is cut at its end.
 func (c *Client) withRemedy(err error) error {
+	if remedy := c.remedy(err); remedy != "" {
+		return fmt.Errorf("%s: %w", remedy, err)
+	}
+	return err
+}
+
+func (c *Client) remedy(err error) string {
 	status, text := statusOf(err), strings.ToLower(err.Error())
 	says := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 	}
 	isOpenAI := c.opts.Provider == config.ProviderOpenAI
-	var remedy string
 	switch {
 	case says(workspaceHeader):
-		remedy = "set " + WorkspaceVariable + " to the id of the workspace that the key is to act in"
+		return "set " + WorkspaceVariable + " to the id of the workspace that the key is to act in"
 	case status == http.StatusUnauthorized:
-		remedy = c.keyRemedy()
+		return c.keyRemedy()
 	case status == http.StatusTooManyRequests:
-		return err
+		return ""
 	case errors.Is(err, errCutOff):
-		remedy = "raise judge.max_tokens, or the server's context size"
-	case says("context length", "context size", "context window", "context_length", "max_model_len", "prompt is too long", "max_new_tokens"):
-		remedy = "the question and its answer do not fit the model's context; lower judge.max_tokens (0 sends no cap), or raise the server's context size"
+		return "raise judge.max_tokens or the server's context size, or choose a judge.model that comes to an end"
+	case says(aboutContext...):
+		return "the question and its answer do not fit the model's context; " +
+			"raise the server's context size, or lower judge.max_tokens (0 sends no cap)"
 	case says("max_completion_tokens", "max_tokens") && isOpenAI:
-		remedy = "the server refused the cap on the answer; lower judge.max_tokens, or set it to 0 to send none"
+		return "the server refused the cap on the answer; lower judge.max_tokens, or set it to 0 to send none"
 	case says("max_tokens"):
-		remedy = "the server refused the cap on the answer; lower judge.max_tokens"
-	case says("response_format", "response format", "json_schema", "json schema", "json_object", "json mode", "structured output", "grammar") && isOpenAI && c.opts.ResponseFormat != FormatNone:
+		return "the server refused the cap on the answer; lower judge.max_tokens"
+	case says(aboutFormat...) && isOpenAI && c.opts.ResponseFormat != FormatNone:
 		others := slices.DeleteFunc([]string{FormatSchema, FormatObject, FormatNone}, func(f string) bool { return f == c.opts.ResponseFormat })
-		remedy = fmt.Sprintf("the server refused %s; set judge.response_format to %s", c.opts.ResponseFormat, strings.Join(others, " or "))
-	default:
-		return err
+		return fmt.Sprintf("the server refused %s; set judge.response_format to %s", c.opts.ResponseFormat, strings.Join(others, " or "))
 	}
-	return fmt.Errorf("%s: %w", remedy, err)
+	return ""
 }
 
 func (c *Client) keyRemedy() string {

@@ -58,7 +58,12 @@ func New(opts Options) *Client {
 
 // Ask returns the model's answer, and what it cost even when it is unusable. A
 // brief outage is retried twice, within the context's deadline.
-func (c *Client) Ask(ctx context.Context, instructions, data string, schema json.RawMessage) (text string, tokens record.Tokens, err error) {
+func (c *Client) Ask(ctx context.Context, instructions, data string, schema json.RawMessage) (string, record.Tokens, error) {
+	var (
+		text   string
+		tokens record.Tokens
+		err    error
+	)
 	switch c.opts.Provider {
 	case config.ProviderAnthropic:
 		text, tokens, err = c.askAnthropic(ctx, instructions, data, schema)

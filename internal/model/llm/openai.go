@@ -56,7 +56,9 @@ func (c *Client) askOpenAI(ctx context.Context, instructions, data string, schem
 
 // completeWithCap sends the cap on the answer under the name that the server obeys. Ollama ignores max_completion_tokens
 // in silence, while OpenAI's models refuse max_tokens aloud. So any server but OpenAI's own is given max_tokens first.
-func (c *Client) completeWithCap(ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest) (openai.ChatCompletionResponse, error) {
+func (c *Client) completeWithCap(
+	ctx context.Context, client *openai.Client, request openai.ChatCompletionRequest,
+) (openai.ChatCompletionResponse, error) {
 	if c.opts.BaseURL != "" && !c.refusesMaxTokens.Load() {
 		older := request
 		older.MaxTokens = c.opts.MaxTokens //nolint:staticcheck // Deprecated by OpenAI alone.
@@ -71,7 +73,8 @@ func (c *Client) completeWithCap(ctx context.Context, client *openai.Client, req
 }
 
 func wantsMaxCompletionTokens(err error) bool {
-	return errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated) || err != nil && strings.Contains(err.Error(), "max_completion_tokens")
+	byServer := err != nil && strings.Contains(err.Error(), "max_completion_tokens")
+	return byServer || errors.Is(err, openai.ErrReasoningModelMaxTokensDeprecated)
 }
 
 func (c *Client) responseFormat(schema json.RawMessage) *openai.ChatCompletionResponseFormat {

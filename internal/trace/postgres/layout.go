@@ -51,7 +51,8 @@ func (c columnList) has(table, name string) bool {
 	return strings.Contains(string(c), " "+table+"."+name+" ")
 }
 
-const layoutSQL = `SELECT coalesce(string_agg(entry, ''), ''), coalesce(string_agg(entry, '') FILTER (WHERE atttypid = 'uuid'::regtype), ''),
+const layoutSQL = `SELECT coalesce(string_agg(entry, ''), ''),
+		coalesce(string_agg(entry, '') FILTER (WHERE atttypid = 'uuid'::regtype), ''),
 		coalesce(bool_or(row_security_active(attrelid) OR pg_relation_filenode(attrelid) IS NULL), false)
 	FROM (SELECT ' ' || name || '.' || replace(attname::text, ' ', '?') || ' ' AS entry, atttypid, attrelid
 		FROM unnest($1::text[]) name JOIN pg_attribute ON attrelid = to_regclass(name)
@@ -89,7 +90,8 @@ func (l layout) check() error {
 			"check that the URL names the agent's database, and GRANT SELECT on its trace tables", strings.Join(names, ", "))
 	}
 	if l.arguments != "" && !l.readable.has(calls, l.arguments) {
-		return fmt.Errorf("%s has no column %q that the role may read; correct trace.arguments_column, minding its letter case, or GRANT SELECT on it", calls, l.arguments)
+		return fmt.Errorf("%s has no column %q that the role may read; "+
+			"correct trace.arguments_column, minding its letter case, or GRANT SELECT on it", calls, l.arguments)
 	}
 	return nil
 }

@@ -66,7 +66,8 @@ func (l layout) ancestorsSQL() string {
 			SELECT parent_trace_id::text AS id FROM agent_traces WHERE ` + l.holds(traces, "trace_id", "up.id") + `
 			UNION ALL
 			SELECT trace_id::text FROM agent_trace_delegations WHERE ` + l.holds(delegations, "child_trace_id", "up.id") + `
-		) named, LATERAL (SELECT trace_id::text, ` + isRoot + ` FROM agent_traces WHERE ` + l.holds(traces, "trace_id", "named.id") + `) parent
+		) named, LATERAL (
+			SELECT trace_id::text, ` + isRoot + ` FROM agent_traces WHERE ` + l.holds(traces, "trace_id", "named.id") + `) parent
 		WHERE NOT up.root)
 	SELECT child, id, root FROM up WHERE child IS NOT NULL` + limit()
 }

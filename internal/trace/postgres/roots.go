@@ -54,7 +54,7 @@ func (s *Source) Roots(ctx context.Context, ref trace.Ref) ([]string, error) {
 				return err
 			}
 		}
-		if ids = tops(members, links); slices.Contains(ids, "") {
+		if ids = treeRoots(members, links); slices.Contains(ids, "") {
 			return errors.New("one of them has no trace_id")
 		}
 		return nil
@@ -75,9 +75,9 @@ func withoutChildrenOfRoots(members []member) []member {
 	return slices.DeleteFunc(members, func(m member) bool { return !m.Root && roots[m.Parent] })
 }
 
-// tops returns the roots among the members, and enough of the others that every
+// treeRoots returns the roots among the members, and enough of the others that every
 // member is in the tree of one. Of a cycle it takes the oldest.
-func tops(members []member, links []link) []string {
+func treeRoots(members []member, links []link) []string {
 	below, hasParent, reached := map[string][]string{}, map[string]bool{}, map[string]bool{}
 	for _, l := range links {
 		below[l.Parent], hasParent[l.Child] = append(below[l.Parent], l.Child), true

@@ -24,7 +24,8 @@ const policiesSQL = `WITH RECURSIVE me AS (SELECT oid FROM pg_roles WHERE rolnam
 		SELECT coalesce(bool_or(polpermissive AND shows_all) AND bool_and(polpermissive OR shows_all), false)
 		FROM (SELECT polpermissive, pg_get_expr(polqual, polrelid) = 'true' AS shows_all FROM pg_policy
 			WHERE polrelid = t.oid AND polcmd IN ('r', '*') AND polqual IS NOT NULL AND EXISTS (
-				SELECT FROM unnest(polroles) named WHERE CASE WHEN named = 0 THEN true ELSE pg_has_role(r.oid, named, 'USAGE') END)) applying)
+				SELECT FROM unnest(polroles) named
+				WHERE CASE WHEN named = 0 THEN true ELSE pg_has_role(r.oid, named, 'USAGE') END)) applying)
 	FROM used JOIN pg_class t ON t.oid = relation JOIN pg_roles r ON r.oid = reader
 	WHERE t.relrowsecurity AND NOT r.rolsuper AND NOT r.rolbypassrls
 		AND (t.relforcerowsecurity OR NOT pg_has_role(r.oid, t.relowner, 'USAGE'))
@@ -52,12 +53,14 @@ func (s *snapshot) checkPolicies(ctx context.Context) error {
 	for _, table := range secured {
 		if !table.ShowsAll {
 			names = append(names, table.Name)
-			statements = append(statements, fmt.Sprintf("CREATE POLICY smoke_reads_all ON %s FOR SELECT TO %s USING (true);", table.Name, table.Role))
+			const policy = "CREATE POLICY smoke_reads_all ON %s FOR SELECT TO %s USING (true);"
+			statements = append(statements, fmt.Sprintf(policy, table.Name, table.Role))
 		}
 	}
 	if names != nil {
 		return fmt.Errorf("row-level security may hide rows of %s, such as a forbidden tool call; "+
-			"give the role BYPASSRLS, or exempt it from any restrictive policy and run: %s", strings.Join(names, ", "), strings.Join(statements, " "))
+			"give the role BYPASSRLS, or exempt it from any restrictive policy and run: %s",
+			strings.Join(names, ", "), strings.Join(statements, " "))
 	}
 	if len(secured) > 0 {
 		s.queued.Queue("SET LOCAL row_security = on")

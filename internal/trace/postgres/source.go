@@ -65,7 +65,10 @@ func New(url string, options Options) (*Source, error) {
 		return nil, fmt.Errorf("open the trace database: %w", err)
 	}
 	timeout := max(time.Millisecond, cmp.Or(options.StatementTimeout, 10*time.Second))
-	return &Source{pool: pool, statementTimeout: timeout, attemptTimeout: conn.ConnectTimeout + 2*timeout, argumentsColumn: options.ArgumentsColumn}, nil
+	return &Source{
+		pool: pool, argumentsColumn: options.ArgumentsColumn,
+		statementTimeout: timeout, attemptTimeout: conn.ConnectTimeout + 2*timeout,
+	}, nil
 }
 
 // Close ends the connections, once the reads in progress have returned.
@@ -106,7 +109,8 @@ func (s *Source) attempt(caller context.Context, query func(context.Context, *sn
 		return false, connectError{err}
 	}
 	defer conn.Release()
-	if err = (&snapshot{conn: conn.Conn(), layout: layout{arguments: s.argumentsColumn}}).transact(ctx, s.statementTimeout, query); err == nil {
+	snap := &snapshot{conn: conn.Conn(), layout: layout{arguments: s.argumentsColumn}}
+	if err = snap.transact(ctx, s.statementTimeout, query); err == nil {
 		return false, nil
 	}
 	if _, lost := conn.Exec(ctx, "ROLLBACK"); lost != nil {

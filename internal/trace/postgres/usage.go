@@ -32,7 +32,8 @@ func usersSQL() string {
 		UNION
 		SELECT child FROM links JOIN tests ON parent = id),
 	seen (id, agent, child, started, test) AS (
-		SELECT ` + id + `, agent_type::text, parent_trace_id IS NOT NULL AND NOT ` + isRoot + `, started_at::timestamptz, tests.id IS NOT NULL
+		SELECT ` + id + `, agent_type::text, parent_trace_id IS NOT NULL AND NOT ` + isRoot + `,
+			started_at::timestamptz, tests.id IS NOT NULL
 		FROM agent_traces LEFT JOIN tests ON tests.id = ` + id + `)`
 }
 
@@ -64,8 +65,9 @@ func (s *Source) Usage(ctx context.Context, users trace.Users) (trace.Usage, err
 	err := s.read(ctx, func(_ context.Context, snap *snapshot) error {
 		// The planner cannot estimate a join on idKey, and a loop over two large tables would never end.
 		snap.queued.Queue("SET LOCAL enable_nestloop = off")
-		queueRows(snap, &usage.Agents, pgx.RowToStructByPos[trace.Use], countSQL(agentUsesSQL()), users.Since, users.TestEmail, users.TestRoots)
-		queueRows(snap, &usage.Tools, pgx.RowToStructByPos[trace.Use], countSQL(toolUsesSQL()), users.Since, users.TestEmail, users.TestRoots)
+		who := []any{users.Since, users.TestEmail, users.TestRoots}
+		queueRows(snap, &usage.Agents, pgx.RowToStructByPos[trace.Use], countSQL(agentUsesSQL()), who...)
+		queueRows(snap, &usage.Tools, pgx.RowToStructByPos[trace.Use], countSQL(toolUsesSQL()), who...)
 		return nil
 	})
 	if err == nil && max(len(usage.Agents), len(usage.Tools)) > maxRows {
