@@ -78,7 +78,7 @@ func testEveryCommand(t *testing.T, store stores.Store) *clinic {
 }
 
 func TestEveryCommandReadsAStore(t *testing.T) {
-	for _, kind := range []string{"jaeger", "phoenix"} {
+	for _, kind := range []string{"jaeger", "phoenix", "langfuse"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			testEveryCommand(t, new(stores.Mock).Start(t, kind))

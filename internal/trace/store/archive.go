@@ -77,7 +77,8 @@ func (s *Source) pastTree(ctx context.Context, ref trace.Ref, window query, take
 	}
 
 	id := traces[0].Tree.Root().ID
-	if err := s.client.read(ctx, query{from: window.from.Add(-traceMargin), to: window.to.Add(traceMargin), trace: id}, found.add); err != nil {
+	byID := query{from: window.from.Add(-traceMargin), to: window.to.Add(traceMargin), trace: id}
+	if err := s.client.read(ctx, byID, found.add); err != nil {
 		return nil, err
 	}
 	for _, t := range spans.Read(found.batch, s.options) {

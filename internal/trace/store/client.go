@@ -84,7 +84,8 @@ var (
 	errTooMany = fmt.Errorf("the time since the send cannot be read whole within %d spans and %d requests; "+
 		"give the agent under test a trace.project of its own", maxSpans, maxRequests)
 	errTooLarge = fmt.Errorf("an answer is over the limit of %d MiB", maxBody>>20)
-	errNotAPI   = errors.New("the answer is not what its API gives; check trace.source, and that trace.url is the store's address with no path of a page")
+	errNotAPI   = errors.New("the answer is not what its API gives; " +
+		"check trace.source, and that trace.url is the store's address with no path of a page")
 )
 
 func (r *reading) deliver(batch ptrace.Traces) error {

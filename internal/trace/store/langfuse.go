@@ -3,18 +3,19 @@ package store
 import (
 	"context"
 	"encoding/base64"
-	"encoding/json"
 	"net/url"
+	"slices"
 	"strings"
+	"sync"
 	"time"
-	"unicode/utf8"
-
-	"go.opentelemetry.io/collector/pdata/pcommon"
-	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
-// langfuseCut is the length in characters at which Langfuse cuts a value of the metadata.
-const langfuseCut = 200
+const (
+	// langfuseCut is the length in characters at which Langfuse cuts a value of the metadata, unless its key is asked for.
+	langfuseCut = 200
+	// maxLongKeys keeps a request's URL within what servers take.
+	maxLongKeys = 60
+)
 
 // Langfuse reads the observations of the keys' project, in one environment or, if that is empty, in all.
 //
@@ -23,25 +24,23 @@ func Langfuse(address, environment, publicKey, secretKey string) *Client {
 	return &Client{
 		name: "Langfuse", address: address, project: environment, keys: "LANGFUSE_PUBLIC_KEY and LANGFUSE_SECRET_KEY",
 		authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte(publicKey+":"+secretKey)),
-		interval:      4 * time.Second, delay: 36 * time.Second, find: findInLangfuse,
+		interval:      4 * time.Second, delay: 36 * time.Second, find: new(langfuse).find,
 	}
 }
 
-type observation struct {
-	ID, TraceID, ParentObservationID string
-	IsRootObservation                bool
-	Type, Name, Level, StatusMessage string
-	SessionID                        string
-	StartTime, EndTime               time.Time
-	Input, Output, UsageDetails      json.RawMessage
-	Metadata                         object
+// langfuse learns which keys of the metadata to ask for in full.
+type langfuse struct {
+	mu       sync.Mutex // guards longKeys
+	longKeys []string
 }
 
-func findInLangfuse(ctx context.Context, r *reading, q query) error {
-	params := url.Values{
-		"fromStartTime": {stamp(q.from)}, "toStartTime": {stamp(q.to)},
-		"fields": {"core,basic,io,metadata,usage"}, "expandMetadata": {"attributes"},
-	}
+type langfusePage struct {
+	Data []observation
+	Meta struct{ Cursor string }
+}
+
+func (l *langfuse) find(ctx context.Context, r *reading, q query) error {
+	params := url.Values{"fromStartTime": {stamp(q.from)}, "toStartTime": {stamp(q.to)}, "fields": {"core,basic,io,metadata,usage"}}
 	switch {
 	case q.trace != "": // Another service may add to the trace from another environment.
 		params.Set("traceId", q.trace)
@@ -49,64 +48,50 @@ func findInLangfuse(ctx context.Context, r *reading, q query) error {
 		params.Set("environment", r.project)
 	}
 	return pages(params, func() (string, error) {
-		var answer struct {
-			Data []observation
-			Meta struct{ Cursor string }
-		}
-		if err := r.get(ctx, "/api/public/v2/observations", params, &answer); err != nil {
+		page, err := l.readPage(ctx, r, params)
+		if err != nil {
 			return "", err
 		}
-		if answer.Data == nil {
-			return "", errNotAPI
-		}
 		batch, spans := newBatch()
-		for _, row := range answer.Data {
+		for _, row := range page.Data {
 			row.copyTo(spans.AppendEmpty())
 		}
-		return answer.Meta.Cursor, r.deliver(batch)
+		return page.Meta.Cursor, r.deliver(batch)
 	})
 }
 
-// copyTo writes the span as Langfuse's SDK would have, whichever library did.
-func (o observation) copyTo(span ptrace.Span) {
-	if o.IsRootObservation { // The SDK does not export the spans above it.
-		o.ParentObservationID = ""
-	}
-	if o.Type == "EVENT" {
-		o.EndTime = o.StartTime
-	}
-	setIDs(span, o.TraceID, o.ID, o.ParentObservationID)
-	span.SetName(o.Name)
-	span.SetStartTimestamp(timestamp(o.StartTime))
-	span.SetEndTimestamp(timestamp(o.EndTime))
-	if o.Level == "ERROR" {
-		span.Status().SetCode(ptrace.StatusCodeError)
-		span.Status().SetMessage(o.StatusMessage)
-	}
-	attributes := span.Attributes()
-	o.copyMetadata(attributes)
-	putText(attributes, "session.id", o.SessionID)
-	for key, value := range map[string]string{
-		"type": strings.ToLower(o.Type), "level": o.Level, "status_message": o.StatusMessage,
-		"input": text(o.Input), "output": text(o.Output), "usage_details": text(o.UsageDetails),
-	} {
-		putText(attributes, "langfuse.observation."+key, value)
+// readPage asks again if a value of the metadata was cut. One that cannot be had whole is left out.
+func (l *langfuse) readPage(ctx context.Context, r *reading, params url.Values) (langfusePage, error) {
+	for asked := l.learn(nil); ; {
+		var page langfusePage
+		params.Set("expandMetadata", strings.Join(append([]string{"attributes"}, asked...), ","))
+		if err := r.get(ctx, "/api/public/v2/observations", params, &page); err != nil {
+			return page, err
+		}
+		if page.Data == nil {
+			return page, errNotAPI
+		}
+		var cut []string
+		for _, row := range page.Data {
+			cut = append(cut, row.dropCutMetadata(asked)...)
+		}
+		known := l.learn(cut)
+		if len(cut) == 0 || len(known) == len(asked) {
+			return page, nil
+		}
+		asked = known
 	}
 }
 
-// copyMetadata also restores the span's own attributes, which Langfuse files there, in one object or key by key.
-func (o observation) copyMetadata(attributes pcommon.Map) {
-	for key, raw := range o.Metadata {
-		value := text(raw)
-		var own object
-		switch group, name, dotted := strings.Cut(key, "."); {
-		case group == "resourceAttributes" || group == "scope":
-		case key == "attributes" && json.Unmarshal([]byte(value), &own) == nil:
-			own.copyTo(attributes)
-		case group == "attributes" && dotted && utf8.RuneCountInString(value) < langfuseCut:
-			putText(attributes, name, value)
-		case group != "attributes":
-			putText(attributes, "langfuse.observation.metadata."+key, value)
+// learn adds to the long keys, and returns them all.
+func (l *langfuse) learn(keys []string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, key := range keys {
+		// A key with a number in it, such as llm.tools.3.tool.json_schema, is one of a list that could take every place.
+		if len(l.longKeys) < maxLongKeys && !slices.Contains(l.longKeys, key) && !strings.ContainsAny(key, ",123456789") {
+			l.longKeys = append(l.longKeys, key)
 		}
 	}
+	return slices.Clone(l.longKeys)
 }

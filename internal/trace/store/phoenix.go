@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,13 +83,7 @@ func (p phoenixSpan) copyTo(span ptrace.Span) {
 	case "OK":
 		span.Status().SetCode(ptrace.StatusCodeOk)
 	}
-	// Phoenix takes these attributes' JSON apart, and the kind out of the attributes.
-	p.Attributes.join("metadata")
-	p.Attributes.join("tool.parameters")
-	p.Attributes.copyTo(span.Attributes())
-	if p.Kind != "UNKNOWN" {
-		putText(span.Attributes(), "openinference.span.kind", p.Kind)
-	}
+	p.attributesAsSent().copyTo(span.Attributes())
 	for _, e := range p.Events {
 		event := span.Events().AppendEmpty()
 		event.SetName(e.Name)
@@ -96,16 +92,42 @@ func (p phoenixSpan) copyTo(span ptrace.Span) {
 	}
 }
 
-// join replaces the keys that start with a name and a dot by one object under that name.
-func (o object) join(name string) {
-	parts := object{}
+// phoenixKinds has the kind that Phoenix gives each of GenAI's operations.
+var phoenixKinds = map[string]string{
+	"invoke_agent": "AGENT", "create_agent": "AGENT", "execute_tool": "TOOL",
+	"chat": "LLM", "text_completion": "LLM", "generate_content": "LLM",
+}
+
+// attributesAsSent undoes what Phoenix does to a span's attributes.
+func (p phoenixSpan) attributesAsSent() object {
+	attributes := p.Attributes.join("metadata").join("tool.parameters")
+	// It translates a GenAI span into OpenInference, and loses some of it: a model's output.value
+	// then holds no calls. A span that was sent in both has an input.value, which a translation lacks.
+	_, sentInBoth := attributes["input.value"]
+	switch translated := !sentInBoth && p.Kind != "" && p.Kind == phoenixKinds[text(attributes["gen_ai.operation.name"])]; {
+	case translated:
+		maps.DeleteFunc(attributes, func(key string, _ json.RawMessage) bool {
+			group, _, _ := strings.Cut(key, ".")
+			return slices.Contains([]string{"openinference", "llm", "tool", "output"}, group)
+		})
+	case p.Kind != "UNKNOWN":
+		attributes["openinference.span.kind"], _ = json.Marshal(p.Kind) // It is a string.
+	}
+	return attributes
+}
+
+// join returns a copy in which the keys that start with a name and a dot are one object under that name.
+func (o object) join(name string) object {
+	joined, parts := object{}, object{}
 	for key, value := range o {
 		if rest, ok := strings.CutPrefix(key, name+"."); ok {
 			parts[rest] = value
-			delete(o, key)
+		} else {
+			joined[key] = value
 		}
 	}
 	if len(parts) > 0 {
-		o[name], _ = json.Marshal(parts) // They were decoded from JSON.
+		joined[name], _ = json.Marshal(parts) // They were decoded from JSON.
 	}
+	return joined
 }

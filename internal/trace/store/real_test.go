@@ -49,7 +49,7 @@ func testRealStore(t *testing.T, store stores.Store) {
 		window.trace = stores.Spans(all)[0].TraceID().String()
 		awaitSpans(t, client, window, 3)
 	})
-	t.Run("recordings", func(t *testing.T) { testRecordings(t, store, "*") })
+	t.Run("recordings", func(t *testing.T) { testRecordings(t, store) })
 }
 
 func TestPythonLangfusesOwnClientAgreesWithOursAndTheMock(t *testing.T) {

@@ -1,13 +1,14 @@
 package store
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"navismoke/internal/evidence"
@@ -15,6 +16,9 @@ import (
 	"navismoke/internal/trace/spans"
 	"navismoke/internal/trial/stores"
 )
+
+// request is what each recorded agent was asked.
+const request = "Where is order 1042?"
 
 // awaitSpans reads a window until it has a number of spans, since a real store takes a moment to show them.
 func awaitSpans(t *testing.T, client *Client, q query, want int) ptrace.Traces {
@@ -33,9 +37,29 @@ func awaitSpans(t *testing.T, client *Client, q query, want int) ptrace.Traces {
 	}
 }
 
-// testRecordings sends the real frameworks' exports through a store, and wants the trees that they give without one.
-func testRecordings(t *testing.T, store stores.Store, frameworks string) {
-	paths, _ := filepath.Glob("../spans/testdata/recorded/" + frameworks + "/*.json")
+// facts lists what checks rest on, for each trace of a batch. It leaves out times and the words of errors, which stores change.
+func facts(batch ptrace.Traces) (all []string) {
+	for _, found := range spans.Read(batch, spans.Options{Statuses: statuses}) {
+		root := found.Tree.Root()
+		all = append(all, fmt.Sprintf("ours: %t, gap: %q, unreadable: %q", found.Answers(trace.Ref{Text: request}), root.Gap, root.Unreadable))
+		for _, t := range found.Tree {
+			all = append(all, fmt.Sprintf("agent %s: %s, model failed: %t, cut off: %t, tokens: %d",
+				t.Agent, t.Status, t.ModelError != "", t.CutOff, t.Tokens))
+			for _, c := range t.Calls {
+				all = append(all, fmt.Sprintf("call %s(%s): state %d, read-only: %t, hand-over: %t",
+					c.Name, c.Arguments, statuses.OfCall(c), c.ReadOnly, c.Handover))
+				if statuses.OfCall(c) == evidence.StateClean {
+					all = append(all, fmt.Sprintf("result %s, partial: %t", c.Preview, c.Partial))
+				}
+			}
+		}
+	}
+	return all
+}
+
+// testRecordings sends the real frameworks' exports through a store, and wants the facts that they give without one.
+func testRecordings(t *testing.T, store stores.Store, knownToDiffer ...string) {
+	paths, _ := filepath.Glob("../spans/testdata/recorded/*/*.json")
 	if len(paths) == 0 {
 		t.Fatal("no recordings")
 	}
@@ -51,24 +75,17 @@ func testRecordings(t *testing.T, store stores.Store, frameworks string) {
 		}
 		store.Add(stores.At(start(i), batches[i]))
 	}
-	type reading struct {
-		Tree    evidence.Tree
-		Matches bool
-	}
-	read := func(batch ptrace.Traces) (all []reading) {
-		for _, found := range spans.Read(batch, spans.Options{Statuses: statuses}) {
-			all = append(all, reading{found.Tree, found.Answers(trace.Ref{Text: "Where is order 1042?"})})
-		}
-		return all
-	}
-	// Stores round times.
-	sameDuration := cmp.Comparer(func(a, b time.Duration) bool { return (a - b).Abs() < time.Millisecond })
 	client := clientOf(store.Kind, store.URL, stores.Project)
 	for i, path := range paths {
 		stored := awaitSpans(t, client, query{from: start(i), to: start(i).Add(time.Minute)}, batches[i].SpanCount())
-		if diff := cmp.Diff(read(batches[i]), read(stored), sameDuration, cmpopts.EquateEmpty()); diff != "" {
-			t.Errorf("%s (-sent +read):\n%s", path, diff)
+		differs := slices.ContainsFunc(knownToDiffer, func(name string) bool { return strings.HasSuffix(path, name+".json") })
+		if sent, read := facts(batches[i]), facts(stored); slices.Equal(sent, read) == differs {
+			t.Errorf("%s:\nsent %s\nread %s", path, strings.Join(sent, "\nsent "), strings.Join(read, "\nread "))
 		}
 	}
 }
 
+// LangSmith's exporter says that a model call failed, or that a call is held, only in an event, and Langfuse keeps no events.
+func TestRecordingsReadAlikeThroughLangfuse(t *testing.T) {
+	testRecordings(t, new(stores.Mock).Start(t, "langfuse"), "langgraph-langsmith/model_fails", "langgraph-langsmith/held_in_tool")
+}

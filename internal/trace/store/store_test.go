@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	kinds    = []string{"jaeger", "phoenix"}
+	kinds    = []string{"jaeger", "phoenix", "langfuse"}
 	statuses = evidence.Statuses{Clean: []string{"ok"}, Running: []string{"running"}, Failed: []string{"error"}}
 )
 
@@ -235,7 +235,7 @@ func TestAStoreThatCannotBeReadIsAnErrorUntilItCan(t *testing.T) {
 }
 
 func TestAWindowThatCannotBeReadWholeIsAnError(t *testing.T) {
-	inStores(t, []string{"phoenix"}, func(s site) {
+	inStores(t, []string{"phoenix", "langfuse"}, func(s site) {
 		ref := s.send("Where is parcel 7")
 		s.mock.Add(turnAt(time.Now(), ref.Text, "track"))
 		s.mock.PageSize = 2
@@ -279,7 +279,30 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 	})
 }
 
+func TestAPageThatIsTooLargeIsAskedForInParts(t *testing.T) {
+	inStores(t, []string{"langfuse"}, func(s site) {
+		ref := s.send("Where is parcel 7")
+		s.mock.Add(turnAt(time.Now(), ref.Text, "track"))
+		s.mock.Break(func(w http.ResponseWriter, r *http.Request) bool {
+			return len(r.FormValue("limit")) > 2 && answer(413, "")(w, r)
+		})
+		s.wantCalls(ref, "track")
+	})
+}
 
+func TestACallThatHasNotEndedIsAGap(t *testing.T) {
+	inStores(t, []string{"langfuse"}, func(s site) {
+		ref := s.send("Where is parcel 7")
+		turn := turnAt(time.Now(), ref.Text, "delete")
+		running := only(turn, 0, 1, 2)
+		rig.SpansOf(running).At(2).SetEndTimestamp(0)
+		s.mock.Add(running)
+		s.wantFault(ref, "has not ended")
+		s.mock.Add(turn)
+		s.awaitPoll()
+		s.wantCalls(ref, "delete")
+	})
+}
 
 func TestAnOldPhoenixIsNotReadToItsEndForOneTrace(t *testing.T) {
 	inStores(t, []string{"phoenix"}, func(s site) {
@@ -314,13 +337,27 @@ func TestNothingOutlivesItsRun(t *testing.T) {
 	})
 }
 
-func TestRowsKeepWhatMatchingNeeds(t *testing.T) {
+func TestMetadataKeepsWhatMatchingNeeds(t *testing.T) {
 	attributes := pcommon.NewMap()
 	observation{Metadata: object{
-		"thread_ts": []byte(`1700000000.123400`), "attributes.cut": []byte(`"` + strings.Repeat("é", langfuseCut) + `"`),
-		"attributes": []byte(`"{\"held\":\"yes\"}"`), "scope.name": []byte(`"sdk"`),
-	}}.copyMetadata(attributes)
+		"thread_ts": []byte(`1700000000.123400`), "attributes": []byte(`"{\"held\":\"yes\"}"`), "scope.name": []byte(`"sdk"`),
+	}}.copyMetadata(attributes).copyTo(attributes)
 	if got, want := fmt.Sprint(attributes.AsRaw()), "map[held:yes langfuse.observation.metadata.thread_ts:1700000000.123400]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestLangfusesLongValuesAreAskedForOnce(t *testing.T) {
+	inStores(t, []string{"langfuse"}, func(s site) {
+		turn, long := turnAt(time.Now(), "Where is parcel 7"), strings.Repeat("é", 3*langfuseCut)
+		rig.SpansOf(turn).At(0).Attributes().PutStr("notes", long)
+		rig.SpansOf(turn).At(0).Attributes().PutStr("notes.7", long)
+		s.mock.Add(only(turn, 0))
+		for _, requests := range []int{2, 3} {
+			read := stores.Spans(awaitSpans(s.T, s.client, query{from: time.Now(), to: time.Now().Add(time.Second)}, 1))[0].Attributes().AsRaw()
+			if read["notes"] != long || read["notes.7"] != nil || len(s.mock.Requests()) != requests {
+				s.Errorf("after %d requests: %v", len(s.mock.Requests()), read)
+			}
+		}
+	})
 }

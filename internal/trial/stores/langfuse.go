@@ -3,6 +3,7 @@ package stores
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,7 +42,9 @@ func (m *Mock) serveLangfuse(w http.ResponseWriter, r *http.Request) {
 	if cmp.Or(r.FormValue("environment"), Project) == Project {
 		spans = m.find(r, "fromStartTime", "toStartTime", r.FormValue("traceId"))
 	}
-	rows, cursor := m.page(r, spans, langfuseRow)
+	rows, cursor := m.page(r, spans, func(span ptrace.Span) object {
+		return langfuseRow(span, strings.Split(r.FormValue("expandMetadata"), ","))
+	})
 	for _, row := range rows {
 		if !strings.Contains(r.FormValue("fields"), "io") {
 			delete(row, "input")
@@ -51,7 +54,7 @@ func (m *Mock) serveLangfuse(w http.ResponseWriter, r *http.Request) {
 	_ = json.NewEncoder(w).Encode(object{"data": rows, "meta": object{"cursor": cursor}})
 }
 
-func langfuseRow(span ptrace.Span) object {
+func langfuseRow(span ptrace.Span, inFull []string) object {
 	attributes := map[string]string{}
 	for key, value := range span.Attributes().All() {
 		attributes[key] = value.AsString()
@@ -74,7 +77,7 @@ func langfuseRow(span ptrace.Span) object {
 		"level":               cmp.Or(attributes[own+"level"], level),
 		"statusMessage":       orNull(cmp.Or(attributes[own+"status_message"], span.Status().Message())),
 		"startTime":           span.StartTimestamp().AsTime(), "endTime": nil,
-		"input": orNull(input), "output": orNull(output), "usageDetails": usage, "metadata": metadata(attributes),
+		"input": orNull(input), "output": orNull(output), "usageDetails": usage, "metadata": metadata(attributes, inFull),
 	}
 	if span.EndTimestamp() != 0 {
 		row["endTime"] = span.EndTimestamp().AsTime()
@@ -110,20 +113,28 @@ func contentOfEvents(events ptrace.SpanEventSlice) (input, output string) {
 			input = encode(messages)
 		} else if event.Name() == "gen_ai.choice" {
 			output = encode(fields)
+		} else if event.Name() == "gen_ai.client.inference.operation.details" {
+			in, _ := fields["gen_ai.input.messages"].(string)
+			out, _ := fields["gen_ai.output.messages"].(string)
+			input, output = cmp.Or(in, input), cmp.Or(out, output)
 		}
 	}
 	return input, output
 }
 
-// metadata files the attributes that no field took, each cut at 200 characters.
-func metadata(attributes map[string]string) map[string]string {
+// metadata files the attributes that no field took, unless Langfuse's SDK wrote them. A value is cut unless it is wanted in full.
+func metadata(attributes map[string]string, inFull []string) map[string]string {
 	filed := map[string]string{}
 	for key, value := range attributes {
-		value = string([]rune(value)[:min(len([]rune(value)), 200)])
-		if name, isMetadata := strings.CutPrefix(key, own+"metadata."); isMetadata {
+		name, isMetadata := strings.CutPrefix(key, own+"metadata.")
+		if !isMetadata {
+			name = "attributes." + key
+		}
+		if !slices.Contains(inFull, name) {
+			value = fmt.Sprintf("%.200s", value)
+		}
+		if isMetadata || attributes[own+"type"] == "" {
 			filed[name] = value
-		} else if !strings.HasPrefix(key, "langfuse.") {
-			filed["attributes."+key] = value
 		}
 	}
 	return filed

@@ -42,7 +42,8 @@ func (m *Mock) Add(batch ptrace.Traces) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, span := range Spans(batch) {
-		m.spans = slices.DeleteFunc(m.spans, func(s ptrace.Span) bool { return s.SpanID() == span.SpanID() && s.TraceID() == span.TraceID() })
+		same := func(s ptrace.Span) bool { return s.SpanID() == span.SpanID() && s.TraceID() == span.TraceID() }
+		m.spans = slices.DeleteFunc(m.spans, same)
 		kept := ptrace.NewSpan()
 		span.CopyTo(kept)
 		m.spans = append(m.spans, kept)

@@ -35,6 +35,9 @@ func amendOpenAIAgents(r *reading) {
 		r.Call, r.InLabel = Call{}, "" // Its input and output are the names of the two agents.
 	}
 	// The span of a held call has its arguments and the tool's parameters, and lacks only a result.
-	r.MayBeHeld = !r.Handover && r.Failure == "" && r.Call.Arguments != "" && !r.Call.Answered && !r.has("output.value") &&
-		(r.has("tool.parameters") || strings.Contains(r.scope, "openai"))
+	fromOpenAI := r.Call.Arguments != "" && (r.has("tool.parameters") || strings.Contains(r.scope, "openai"))
+	// So does LangGraph's once it has been through Langfuse, which drops the event that tells of the wait.
+	throughLangfuse := r.has("langfuse.observation.input")
+	noResult := r.Failure == "" && !r.Call.Answered && !r.has("output.value")
+	r.MayBeHeld = !r.Handover && noResult && (fromOpenAI || throughLangfuse)
 }
