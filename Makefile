@@ -10,13 +10,15 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath
 # Tests that start the binary use the one from "make build". Go's test cache cannot see it change.
 TEST = TESTBOT_BINARY='$(CURDIR)/bin/testbot' go test -count=1
 
-# Python is needed only by the Python example, the recorder of spans and their linters. Each has its environment in bin/.
+# Each piece of Python has its own environment in bin/. The build and "make test" need none.
 PYTHON_TOOLS = bin/python-tools/bin
 PYTHON_AGENT = examples/python-agent
 RECORDER = scripts/record-spans
 RECORDED = internal/trace/spans/testdata/recorded
+STORES = internal/trial/stores/testdata/python
+SMALL_MODEL = scripts/small-model
 
-.PHONY: build demo test test-full interop chaos bench dist lint lint-python record-spans postgres
+.PHONY: build demo test test-full interop chaos bench dist lint lint-python record-spans stores small-model postgres
 
 build:
 	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/testbot ./cmd/testbot
@@ -47,6 +49,22 @@ bench: postgres build
 record-spans: bin/venv/$(RECORDER)
 	$</bin/python $(RECORDER)/record.py $(RECORDED) $(FRAMEWORKS)
 
+# Reads traces from a real Phoenix, and checks the mock of Langfuse against its SDK. Jaeger is in test-full.
+stores: postgres bin/venv/$(STORES)
+	STORES_PYTHON='$(CURDIR)/bin/venv/$(STORES)/bin/python' $(TEST) -p 1 -tags full -timeout 30m -run '^TestPython' ./internal/trace/store ./cmd/testbot
+
+# Runs doctor and a slice of calibrate against llama.cpp and a model of 135 million weights. It needs micromamba.
+small-model: build bin/llama/bin/llama-server bin/small-model.gguf
+	LLAMA_SERVER='$(CURDIR)/bin/llama/bin/llama-server' SMALL_MODEL='$(CURDIR)/bin/small-model.gguf' \
+		$(TEST) -tags full -timeout 40m -v ./internal/trial/smallmodel
+
+bin/llama/bin/llama-server:
+	micromamba create --yes --quiet --prefix '$(CURDIR)/bin/llama' --override-channels --channel conda-forge 'llama.cpp=9222=cpu*'
+
+bin/small-model.gguf: $(SMALL_MODEL)/convert.py | bin/venv/$(SMALL_MODEL)
+	HF_HUB_DISABLE_TELEMETRY=1 bin/venv/$(SMALL_MODEL)/bin/python $< $@.part
+	mv $@.part $@
+
 dist:
 	sh scripts/dist.sh $(VERSION)
 
@@ -56,7 +74,7 @@ lint: bin/golangci-lint lint-python
 	bin/golangci-lint run
 	cd $(TELEGRAM) && go vet ./... && $(CURDIR)/bin/golangci-lint run
 
-lint-python: bin/venv/$(RECORDER) bin/venv/$(PYTHON_AGENT)
+lint-python: bin/venv/$(RECORDER) bin/venv/$(PYTHON_AGENT) bin/venv/$(SMALL_MODEL)
 	$(PYTHON_TOOLS)/ruff format --check .
 	$(PYTHON_TOOLS)/ruff check .
 	for venv in $^; do $(PYTHON_TOOLS)/mypy --strict --cache-dir $$venv/mypy --python-executable $$venv/bin/python $${venv#bin/venv/} || exit; done
