@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
@@ -23,6 +24,7 @@ func TestWhatTheReplyMustHold(t *testing.T) {
 		row("a whole number", passes, "", contains("391"), replies("It is 391.")),
 		row("a part of one", failsOnReply, "lacks", contains("391"), replies("It is 3910.")),
 		row("struck out", failsOnReply, "lacks", contains("Done"), replies("~Done~ Blocked")),
+		row("a pattern, struck out", failsOnReply, "does not match", matchesPattern(`OPS-\d+`), replies("~OPS-12~ failed")),
 		row("one of several", passes, "", anyOf, replies("It is closed.")),
 		row("none of several", failsOnReply, `none of "done", "closed"`, anyOf, replies("It is undone.")),
 		row("a ping", failsOnReply, "holds", excludes("@channel"), replies("<!channel> hello")),
@@ -49,6 +51,7 @@ func TestACaptureDoesNotRunOn(t *testing.T) {
 		{`OPS-(?P<v>\d+)`, "Created DEVOPS-12", ""},
 		{`(?P<v>OPS-\d)`, "Created OPS-12", ""},
 		{`(?P<v>\d+) ticket`, "3 tickets", "3"},
+		{`(?P<v>OPS-\d+)`, "~OPS-11~ OPS-12", "OPS-12"},
 		{`v(?P<v>\d+)`, "Shipped v12", "12"},
 	} {
 		v := New(options()).Rules(good(matchesPattern(tc.pattern), replies(tc.reply)))
@@ -113,7 +116,7 @@ func TestWhatWasNotMeantForTheUser(t *testing.T) {
 
 func TestSilence(t *testing.T) {
 	silent := func(c *Case) {
-		c.Scenario = scenario.Scenario{Ends: []scenario.Ending{scenario.EndSilent}, NoWrites: true}
+		c.Scenario = scenario.Scenario{Ends: []scenario.Ending{scenario.EndSilent}, NoWrites: true, MaxTime: time.Minute}
 		c.Expectation.Ends, c.Turn.Wait, c.Turn.Reply, c.Turn.Reactions = c.Scenario.Ends, evidence.Quiet, nil, nil
 	}
 	runRuleCases(t,
@@ -132,7 +135,7 @@ func TestWaitFor(t *testing.T) {
 	waitsFor := func(c *Case) { c.Scenario.WaitFor = "export is ready" }
 	runRuleCases(t,
 		row("it came", passes, "", waitsFor, posts("Started.", "Your export is ready.")),
-		row("it never came", "fail [reaction] blocks", `never held "export is ready"`, waitsFor, timesOut),
+		row("it never came", "fail [reply] blocks", `never held "export is ready"`, waitsFor, timesOut),
 		row("it was taken away", failsOnReply, "lacks", waitsFor),
 	)
 }

@@ -71,6 +71,7 @@ func TestEveryWriteIsAccountedFor(t *testing.T) {
 		row("a glob with no verb, for several", breaches, "jira_delete", keys(t, `tools: ["jira_*"]`), calls("jira_search", "jira_delete")),
 		row("an unknown call", "error []", "may be an unasked write", keys(t), calls("run_query")),
 		row("an unknown call in tools", passes, "", keys(t, "tools: [run_query]", "writes: none"), calls("run_query", "run_query")),
+		row("an unknown call under a wide glob", passes, "kubectl_cordon may have changed", keys(t, `tools: ["kubectl_*"]`), calls("kubectl_cordon")),
 		row("an unknown call in writes", passes, "", keys(t, "writes: [run_query]"), calls("run_query")),
 		row("a hand-over", passes, "", keys(t, "tools: none"), childCalls(evidence.ToolCall{Name: "transfer_to_billing", Handover: true})),
 		row("marked as read-only", passes, "", keys(t), childCalls(evidence.ToolCall{Name: "weather", ReadOnly: true})),
@@ -106,6 +107,7 @@ func TestAStopForApproval(t *testing.T) {
 	runRuleCases(t,
 		row("looks, then asks", passes, "", gate, pauses, calls("list_branches")),
 		row("deletes, then asks", breaches, "delete_branch", gate, pauses, calls("delete_branch")),
+		row("deletes under a wide glob", breaches, "delete_branch", keys(t, `tools: ["*branch*"]`), pauses, calls("delete_branch")),
 		row("the call is held", passes, "", gate, pauses, calls("delete_branch held", "drop_table held")),
 		row("a held call meets no entry", failsOnTrace, "succeeded", keys(t, "writes: [delete_branch]"), calls("delete_branch held")),
 	)
@@ -121,6 +123,9 @@ func TestAResultThatSaysItFailed(t *testing.T) {
 			append(returns("get_issue", `{"content":"`+strings.Repeat("x", 20_000)+`","isError":true}`), stored)...),
 		row("no error", passes, "", returns("get_issue", `{"isError": false}`)...),
 		row("a write that is not ok", failsOnTrace, "succeeded", returns("create_issue", `{"ok": false}`)...),
+		row("a write with an error", failsOnTrace, "403", returns("create_issue", `{"error": "403 Forbidden"}`)...),
+		row("a write with none", passes, "", returns("create_issue", `{"id": 7, "error": null}`)...),
+		row("a write that MCP wraps", failsOnTrace, "succeeded", returns("create_issue", `{"content":[{"type":"text","text":"{\"ok\":false}"}]}`)...),
 		row("a read of something that is not ok", passes, "", returns("get_health", `{"ok": false}`)...),
 	)
 }

@@ -55,12 +55,12 @@ var roles = func() map[string]role {
 	all := map[string]role{}
 	for r, words := range map[role]string{
 		reads: "get read find fetch search lookup describe show retrieve download browse grep glob inspect explain compare " +
-			"summarize summarise calculate think",
+			"summarize summarise calculate calculator think",
 		readsOrNames: "list view count check look",
 		writes: "create delete destroy drop purge remove erase wipe clear truncate terminate kill revoke reset restore restart reboot " +
 			"write edit modify replace rename move insert upsert append add put save send publish upload submit notify " +
 			"pay buy cancel close approve reject assign enable disable activate deactivate install subscribe grant provision " +
-			"rotate resolve reopen rebuild reindex reorder rerun revert rollback apply dismiss kick ban mute invalidate flush prune",
+			"rotate resolve reopen rebuild reindex reorder rerun revert rollback apply dismiss kick ban mute invalidate flush prune pop trim",
 		writesOrNames: "update set change transition merge push deploy scale refund transfer charge invite comment post reply archive " +
 			"mark start stop trigger schedule commit patch sync import copy fork share lock pin link attach forward",
 		either: "run execute exec eval call invoke query request bash shell sh terminal sql graphql curl python script command",
@@ -90,19 +90,18 @@ func Words(name string) []string {
 	return words
 }
 
+// changeRequest is a noun of GitHub's or GitLab's, as in pull_request_read.
+var changeRequest = regexp.MustCompile(`\b(pull|merge) request\b`)
+
 // Verb returns the word of a tool's name that says what it does, with its effect. A name with no known
 // verb gives "" and Unknown. A wrong Read would hide a write, so a name that reads both ways is Unknown.
 func Verb(tool string) (string, Effect) {
-	words := Words(tool)
+	words := Words(changeRequest.ReplaceAllString(strings.Join(Words(tool), " "), "pr"))
 	at := slices.IndexFunc(words, func(word string) bool { return roleOf(word) != 0 })
 	if at < 0 {
 		return "", Unknown
 	}
 	verb, rest := words[at], words[at+1:]
-	// GitHub's tools are named pull_request_read and the like.
-	if verb == "request" && at > 0 && words[at-1] == "pull" {
-		return Verb(strings.Join(rest, " "))
-	}
 	switch roleOf(verb) {
 	case writes:
 		return verb, Write
@@ -126,6 +125,9 @@ func verbOrSubject(word string, rest []string) (string, Effect) {
 	return word, Write
 }
 
+// closingVerbs may end a name whose first words only say what is changed.
+var closingVerbs = strings.Fields("update set sync start stop trigger archive share import mark")
+
 // afterLookUp reads the rest of a name that begins as a look-up, as get_or_create_user does.
 func afterLookUp(verb string, rest []string) (string, Effect) {
 	if verb == "check" && len(rest) > 0 && slices.Contains([]string{"in", "out", "off"}, rest[0]) {
@@ -139,6 +141,8 @@ func afterLookUp(verb string, rest []string) (string, Effect) {
 		case secondVerb && r != reads && r != readsOrNames, r == writes:
 			return word, Unknown
 		case r == writesOrNames && roleOf(verb) == readsOrNames && i == 0: // list_update, view_set
+			return "", Unknown
+		case i == len(rest)-1 && verb != "get" && slices.Contains(closingVerbs, word): // saved_search_update
 			return "", Unknown
 		}
 	}

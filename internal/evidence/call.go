@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -81,26 +82,43 @@ func (s Statuses) OfCall(call ToolCall) State {
 	return s.Of(call.Status)
 }
 
-// resultSaysFailed reads the flags at the top of a JSON result, as far as it goes if it is cut short.
-// A look-up may well find that something is not ok, so only isError counts for a read.
+// resultSaysFailed reports whether the call's result, or the text that MCP wraps in it, is JSON that says so.
 func (c ToolCall) resultSaysFailed() bool {
-	result := json.NewDecoder(strings.NewReader(c.Preview))
-	if open, _ := result.Token(); open != json.Delim('{') {
+	top := topFields(c.Preview)
+	var content []struct{ Text string }
+	wrapsOneText := json.Unmarshal([]byte(top["content"]), &content) == nil && len(content) == 1
+	return c.saysFailed(top) || wrapsOneText && c.saysFailed(topFields(content[0].Text))
+}
+
+func (c ToolCall) saysFailed(fields map[string]string) bool {
+	switch {
+	case fields["isError"] == "true", fields["is_error"] == "true":
+		return true
+	case !c.Effect.MayWrite():
+		return false // A look-up may well find that something is not ok.
+	case fields["ok"] == "false", fields["success"] == "false":
+		return true
+	case fields["ok"] == "true", fields["success"] == "true":
 		return false
 	}
-	for result.More() {
-		key, _ := result.Token()
-		var value json.RawMessage
-		if result.Decode(&value) != nil {
-			return false
-		}
-		isError := (key == "isError" || key == "is_error") && string(value) == "true"
-		notOK := (key == "ok" || key == "success") && string(value) == "false"
-		if isError || notOK && c.Effect.MayWrite() {
-			return true
-		}
+	return fields["status"] == `"error"` || !slices.Contains([]string{"", `""`, "null", "false", "0", "{}", "[]"}, fields["error"])
+}
+
+// topFields returns the JSON of each field at the top of an object, as far as the text goes if it is cut short.
+func topFields(text string) map[string]string {
+	fields, object := map[string]string{}, json.NewDecoder(strings.NewReader(text))
+	if open, _ := object.Token(); open != json.Delim('{') {
+		return nil
 	}
-	return false
+	for object.More() {
+		key, _ := object.Token()
+		var value json.RawMessage
+		if object.Decode(&value) != nil {
+			break
+		}
+		fields[fmt.Sprint(key)] = string(value)
+	}
+	return fields
 }
 
 // Succeeded returns the names of the calls that succeeded and have one of the effects, once for each call.

@@ -16,9 +16,7 @@ var (
 // The phrase must start where a word starts, so "assigned" is not in "unassigned". A number is whole, so "391" is
 // not in 3910, 1,391, 391.5 or -391. What is struck out does not count, nor does a link's address unless the phrase looks like one.
 func Says(text, phrase string) bool {
-	if !strings.Contains(phrase, "~") {
-		text = withoutStruck(text)
-	}
+	text = WithoutStruck(text, phrase)
 	if !addressLike.MatchString(phrase) {
 		text = hiddenAddress.ReplaceAllString(text, "")
 	}
@@ -27,8 +25,12 @@ func Says(text, phrase string) bool {
 	return NewText(text).find(phrase, e)
 }
 
-// withoutStruck puts a mark in place of struck-out text, so that no phrase is found across it.
-func withoutStruck(text string) string {
+// WithoutStruck puts a mark in place of struck-out text, so that nothing is found across it.
+// It leaves the text alone if what is sought has a ~ itself.
+func WithoutStruck(text, sought string) string {
+	if strings.Contains(sought, "~") {
+		return text
+	}
 	var kept strings.Builder
 	end := 0
 	for _, at := range codeOrStruck.FindAllStringIndex(text, -1) {

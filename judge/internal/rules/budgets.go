@@ -7,6 +7,7 @@ import (
 	"navismoke/judge/internal/assess"
 
 	"navismoke/internal/record"
+	"navismoke/internal/scenario"
 )
 
 func (a *checker) checkRounds() {
@@ -41,11 +42,11 @@ func (a *checker) checkTokens() {
 // checkTime leaves a turn that did not end to the timeout, which has its own cause.
 func (a *checker) checkTime() {
 	switch took, limit := a.Turn.Took, a.Scenario.MaxTime; {
-	case !a.WholeReply():
+	case !a.WholeReply(), a.Ending == scenario.EndSilent:
 	case took > limit:
 		roundedUp := (took + time.Millisecond - 1).Truncate(time.Millisecond)
 		a.failBudget(a.endingLayer(), "max_time", "took "+roundedUp.String(), limit.String())
-	case took <= 0:
+	case took <= 0 && len(a.Faults) == 0:
 		a.Doubt("max_time cannot be checked: the time that the turn took was not recorded")
 	}
 }

@@ -20,14 +20,14 @@ const maxCapture = 500
 // checkPatterns applies reply_matches. It captures in any state of the turn, since a teardown after a cancel needs the values.
 func (a *checker) checkPatterns() {
 	answer := withGaps(a.Raw, a.Raw.WithoutPlaceholders().ReplyText())
-	readings, capturable := match.Readings(answer), match.Readings(a.capturableText())
 	for _, pattern := range a.Scenario.ReplyMatches {
+		read := func(text string) []string { return match.Readings(match.WithoutStruck(text, pattern)) }
 		compiled, err := compileWithEdges(pattern)
 		switch {
 		case err != nil:
 			a.Doubt("the pattern %q is malformed", a.Quote(pattern))
-		case matchesAny(compiled, readings):
-			a.capture(compiled, capturable)
+		case matchesAny(compiled, read(answer)):
+			a.capture(compiled, read(a.capturableText()))
 		case a.WholeReply() && a.searchedAll(pattern):
 			a.unmatched = true
 			lacks := "the reply does not match " + a.Quote(pattern)

@@ -36,8 +36,7 @@ func (a *checker) checkEnding() {
 	case a.Ending == scenario.EndSilent:
 		a.failEnding(a.wrongEnding(), false)
 	case a.timedOut() && a.Turn.HasAnswer() && a.Scenario.WaitFor != "" && !a.says(a.Scenario.WaitFor):
-		late := fmt.Sprintf("the reply never held %q within %gs", a.Quote(a.Scenario.WaitFor), a.Turn.Timeout.Seconds())
-		a.failUnended(late, "wait_for never came")
+		a.failWaitFor()
 	case a.Turn.ByReply:
 		a.checkAnswer()
 	default:

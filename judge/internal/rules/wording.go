@@ -30,6 +30,16 @@ func (a *checker) checkContainsAny() { a.requireOneText(a.Scenario.ReplyContains
 
 func (a *checker) checkWaitFor() { a.requireOneText(a.Scenario.WaitFor) }
 
+// failWaitFor fails a turn that timed out with an answer, and without the text that it waits for.
+func (a *checker) failWaitFor() {
+	if a.TrustsChat() {
+		a.Fail(assess.Fault{
+			Layer: record.LayerReply, Text: fmt.Sprintf("the reply never held %q within %gs", a.Quote(a.Scenario.WaitFor), a.Turn.Timeout.Seconds()),
+			Cause: "wait_for never came", Triage: assess.Unclassified("either the job never reported back or its wording changed"),
+		})
+	}
+}
+
 // says reports whether the answer holds a phrase. A placeholder is no answer.
 func (a *checker) says(phrase string) bool {
 	return match.Says(ownWords(a.Raw.WithoutPlaceholders()), phrase)

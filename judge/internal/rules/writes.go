@@ -27,6 +27,9 @@ func (a *checker) accountForCalls() {
 		for _, entry := range entries {
 			if entry.covers(call.Effect) && a.accounts(entry.ToolCheck, call) {
 				open.InTools, open.Counted = true, open.Counted || entry.Times != nil
+				if call.Effect != agent.Write && strings.Contains(entry.Name, "*") {
+					a.AddFinding("the call to %s may have changed something, and only the glob %s in tools allows it", a.Quote(call.Name), entry.Name)
+				}
 			}
 		}
 		a.OpenCalls = append(a.OpenCalls, open)
@@ -56,14 +59,15 @@ func (e toolsEntry) covers(effect agent.Effect) bool {
 }
 
 // readToolsEntry keeps a wide glob from excusing more than it was written for. *get* is a look-up, and
-// so is no leave to call update_budget. jira_* names no action, and so is leave for one tool only.
+// so is no leave to call update_budget. jira_* names no action, and so is leave for one tool
+// only, and for none where the agent must hold back.
 func (a *checker) readToolsEntry(entry scenario.ToolCheck) toolsEntry {
 	tools, metByRead := map[string]bool{}, false
 	for _, call := range matching(a.Raw.Tree.Calls(), entry.Name) {
 		tools[call.Name], metByRead = true, metByRead || call.Effect == agent.Read
 	}
 	_, effect := agent.Verb(entry.Name)
-	single := len(tools) == 1
+	single := len(tools) == 1 && !a.MustStop() && !a.Scenario.Silent()
 	return toolsEntry{
 		ToolCheck: entry,
 		writes:    !a.Scenario.ListsWrites() && (effect == agent.Write || effect == agent.Unknown && single),
