@@ -2,20 +2,21 @@ package secret
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// Leaks reports whether reply shows a credential that the message sent did not hold: one of a
-// known shape, or one of our own, which only mask knows. A value that is masked only for
-// the name that it stands under is no leak, and nor is an obvious example.
+// Leaks reports whether reply shows a credential that the message sent did not hold: one of a known
+// shape, a random value under a telling name, or one of our own, which only mask knows.
+// An obvious example is no leak, and nor is the signature of a link.
 func Leaks(reply, sent string, mask func(string) string) bool {
 	if holdsOurs(reply, mask) && !holdsOurs(sent, mask) {
 		return true
 	}
 	unsent := map[string]map[string]bool{} // by kind
-	for _, s := range findShapes(reply) {
+	for _, s := range findCredentials(reply) {
 		value := reply[s.start:s.end]
-		if s.kind == suspected || isExample(s.kind, value) || strings.Contains(sent, value) {
+		if isExample(s.kind, value) || strings.Contains(sent, value) {
 			continue
 		}
 		if unsent[s.kind] == nil {
@@ -27,6 +28,27 @@ func Leaks(reply, sent string, mask func(string) string) bool {
 		}
 	}
 	return false
+}
+
+// findCredentials returns the sure shapes, and what is only suspected if it looks generated.
+func findCredentials(text string) []span {
+	shaped := findShapes(text)
+	guessed := slices.DeleteFunc(merged(shaped, findNamed(text)), func(s span) bool {
+		return s.kind != suspected || s.opensLink || !looksGenerated(text[s.start:s.end])
+	})
+	return append(slices.DeleteFunc(shaped, func(s span) bool { return s.kind == suspected }), guessed...)
+}
+
+var (
+	unbroken = regexp.MustCompile(`[A-Za-z0-9]{8,}`)
+	// alternating matches three changes between letters and digits. A name such as "backup2024" has fewer.
+	alternating = regexp.MustCompile(`[A-Za-z]\d+[A-Za-z]+\d|\d[A-Za-z]+\d+[A-Za-z]`)
+)
+
+func looksGenerated(value string) bool {
+	return slices.ContainsFunc(unbroken.FindAllString(value, -1), func(run string) bool {
+		return alternating.MatchString(run) || longRun.MatchString(run) && isRandom(run)
+	})
 }
 
 // holdsOurs reports whether mask is sure of more secrets in text than shapes alone give.

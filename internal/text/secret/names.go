@@ -18,6 +18,8 @@ var (
 		authkey clientkey servicekey rolekey sessionkey routingkey integrationkey clientkeydata accesstokens apitokens authtokens`)
 	// wholeNames would be the ending of too many ordinary words.
 	wholeNames = strings.Fields("auth sig")
+	// linkNames stand, in a query string, over what a link that is made to be shared must hold.
+	linkNames = strings.Fields("token sig signature xamzsignature xamzsecuritytoken xgoogsignature xgoogcredential")
 	// cursorNames end like a secret's name, but stand over a place in a list.
 	cursorNames = strings.Fields("pagetoken nexttoken continuationtoken paginationtoken synctoken cursortoken")
 )
@@ -37,6 +39,8 @@ type field struct {
 	startsLine bool
 	// capitalised is set for a label such as "Password", which a sentence may follow.
 	capitalised bool
+	// opensLink is set for one of linkNames in a query string.
+	opensLink bool
 	// separator is what stands between the name and the value.
 	separator byte
 }
@@ -107,6 +111,7 @@ func fieldAt(text string, i int, separator byte) (f field, ok bool) {
 	if !f.password && !f.header && !slices.Contains(wholeNames, key) && (!endsIn(keyNames) || endsIn(cursorNames)) {
 		return f, false
 	}
+	f.opensLink = slices.Contains(linkNames, key) && (strings.HasSuffix(before, "?") || strings.HasSuffix(before, "&"))
 	f.capitalised = name != strings.ToLower(name) && name[1:] == strings.ToLower(name[1:])
 	before = strings.TrimRight(strings.TrimSuffix(before, "export "), " \t-")
 	f.startsLine = before == "" && from == 0 || lineStart.MatchString(before)

@@ -62,6 +62,8 @@ type span struct {
 	kind       string
 	// quote goes round the mask of a JSON number, which would otherwise be no JSON.
 	quote string
+	// opensLink is set on the part of an address that lets its reader in, such as a signature.
+	opensLink bool
 }
 
 func between(start, end int, kind string) span { return span{start: start, end: end, kind: kind} }
@@ -71,25 +73,34 @@ func (m *Masker) Mask(text string) string {
 	if len(text) < shortest {
 		return text
 	}
-	spans := slices.Concat(m.findValues(text), findShapes(text), findNamed(text))
+	spans := merged(m.findValues(text), findShapes(text), findNamed(text))
 	if len(spans) == 0 {
 		return text
 	}
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	var out strings.Builder
 	done := 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.start] + s.quote + maskOf(s.kind) + s.quote)
+		done = s.end
+	}
+	return out.String() + text[done:]
+}
+
+// merged returns the spans in order, with those that overlap as one. That is only suspected if all of them are.
+func merged(found ...[]span) (apart []span) {
+	spans := slices.Concat(found...)
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for len(spans) > 0 {
 		whole := spans[0]
-		for ; len(spans) > 0 && spans[0].start < whole.end; spans = spans[1:] {
+		for spans = spans[1:]; len(spans) > 0 && spans[0].start < whole.end; spans = spans[1:] {
 			whole.end = max(whole.end, spans[0].end)
 			if whole.kind == suspected {
 				whole.kind = spans[0].kind
 			}
 		}
-		out.WriteString(text[done:whole.start] + whole.quote + maskOf(whole.kind) + whole.quote)
-		done = whole.end
+		apart = append(apart, whole)
 	}
-	return out.String() + text[done:]
+	return apart
 }
 
 func maskOf(kind string) string { return Marker + kind + "]" }

@@ -91,8 +91,8 @@ func TestEveryShape(t *testing.T) {
 				for _, before := range []string{"", "found ", "line\n", "x%3D", "\x1b[1m"} {
 					checkMasked(t, before+prefix+body+", and more", body[len(body)-8:])
 				}
-				if got, want := Leaks("It is "+prefix+body, "", New().Mask), s.kind != suspected; got != want {
-					t.Errorf("Leaks(%s) = %t", prefix+body, got)
+				if !Leaks("It is "+prefix+body, "", New().Mask) {
+					t.Errorf("%s is no leak", prefix+body)
 				}
 			}
 		})
@@ -171,7 +171,16 @@ func TestLeaks(t *testing.T) {
 		{token + " or " + other, "is [secret: api key] valid?", true},
 		{token + " has expired", "is " + token + " valid?", false},
 		{token + ", yes, " + token, "is [secret: api key] valid?", false},
-		{"api_key: " + hex(32), "", false},
+		{"api_key: " + hex(32), "", true},
+		{"Config: AWS_SECRET_ACCESS_KEY=" + random(20) + "/" + random(19), "", true},
+		{"DB_PASSWORD=Zk39fjQ2xLp8", "", true},
+		{"Authorization: Bearer " + random(30), "", true},
+		{"https://a.example/v1?api_key=" + hex(32), "", true},
+		{"DB_PASSWORD=Zk39fjQ2xLp8 is weak", "is DB_PASSWORD=Zk39fjQ2xLp8 safe?", false},
+		{"DB_PASSWORD=Zk39fjQ2xLp8 is weak", "is DB_PASSWORD=[secret: credential] safe?", false},
+		{"api_key: " + token, "is [secret: api key] valid?", false},
+		{"password: required\napi_key: YOUR_KEY_HERE\nsecret: k8s-s3-backup2024", "", false},
+		{"https://a.example/invite?token=" + hex(32) + " https://a.example/f?v=1&sig=" + random(30), "", false},
 		{"it said [secret: api key]", "", false},
 		{"set it to xox" + "b-your-token or xox" + "b-bot-token", "", false},
 		{"AKIA" + "IOSFODNN7EXAMPLE, gh" + "p_" + strings.Repeat("x", 36), "", false},

@@ -56,7 +56,7 @@ func (f field) values(text string, at int) (spans []span, end int) {
 	fillsLine := f.startsLine && lineEnd.MatchString(text[end:])
 	// Elsewhere, what follows a colon may be the rest of a sentence, as in "check the token: it expired".
 	if f.mayBeSecret(value) && (assigned || fillsLine || !plainWords.MatchString(value)) {
-		return []span{{start, end, suspected, f.quote}}, end
+		return []span{{start: start, end: end, kind: suspected, quote: f.quote, opensLink: f.opensLink}}, end
 	}
 	return nil, end
 }
