@@ -26,7 +26,7 @@ func (r *request) blocks() (json.RawMessage, error) {
 	if total > maxBlockText {
 		return nil, errors.New("msg_blocks_too_long")
 	}
-	return raw, nil
+	return linkNamesIn(raw), nil
 }
 
 func length(text object) int { return utf8.RuneCountInString(str(text, "text")) }

@@ -41,6 +41,9 @@ func (r *request) content() (Message, error) {
 	m := r.token.stamp(Message{
 		ThreadTS: r.Get("thread_ts"), Text: escapeStrays(r.Get("text")), Username: r.customName(), Broadcast: r.flag("reply_broadcast"),
 	})
+	if r.flag("link_names") || r.Get("parse") == "full" {
+		m.Text = linkNames(m.Text)
+	}
 	var err error
 	if m.Blocks, err = r.blocks(); err != nil {
 		return m, err

@@ -43,7 +43,7 @@ type response struct {
 func (r response) content(a *app) (Message, bool) {
 	m := Message{Text: escapeStrays(r.Text), ThreadTS: r.ThreadTS}
 	if len(decode(r.Blocks)) > 0 {
-		m.Blocks = r.Blocks
+		m.Blocks = linkNamesIn(r.Blocks)
 	}
 	if len(decode(r.Attachments)) > 0 {
 		m.Attachments = r.Attachments

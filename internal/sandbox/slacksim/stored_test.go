@@ -44,6 +44,24 @@ func TestEmojiInText(t *testing.T) {
 	}
 }
 
+func TestABareNameNotifiesOnlyWhereSlackLinksIt(t *testing.T) {
+	w := newWorkspace(t, slacksim.Options{})
+	const sent, linked = "@here, kim@channel.example `@here` *@channel*", "<!here>, kim@channel.example `@here` *<!channel>*"
+	post := func(options ...slack.MsgOption) slack.Message {
+		_, ts, err := w.replier.PostMessage(w.channel, options...)
+		ok(t, err)
+		return w.read(ts)[0]
+	}
+	inBlock := func(verbatim bool) string {
+		section := slack.NewSectionBlock(slack.NewTextBlockObject(slack.MarkdownType, sent, false, verbatim), nil, nil)
+		return post(slack.MsgOptionBlocks(section)).Blocks.BlockSet[0].(*slack.SectionBlock).Text.Text
+	}
+	equal(t, "text", post(text(sent)).Text, sent)
+	equal(t, "link_names", post(text(sent), slack.MsgOptionLinkNames(true)).Text, linked)
+	equal(t, "a block", inBlock(false), linked)
+	equal(t, "a verbatim block", inBlock(true), sent)
+}
+
 func TestEmojiInRichText(t *testing.T) {
 	w := newWorkspace(t, slacksim.Options{})
 	root := w.Post(w.dana, w.channel, "", "hi")
