@@ -94,7 +94,8 @@ func (a Auditor) Audit(ctx context.Context, run *record.Run) (record.Audit, erro
 		if s.leftOut.Reason == "" {
 			audit.Scenarios = append(audit.Scenarios, a.conclude(s))
 		} else {
-			audit.LeftOut = append(audit.LeftOut, record.LeftOut{ID: s.written.ID, Reason: a.Mask(s.leftOut.Reason), Errored: s.leftOut.Errored})
+			s.leftOut.ID, s.leftOut.Reason = s.written.ID, a.Mask(s.leftOut.Reason)
+			audit.LeftOut = append(audit.LeftOut, s.leftOut)
 		}
 	}
 	audit.PasteProblems = a.pasteProblems(file, audit.Scenarios)
@@ -214,7 +215,10 @@ func (a Auditor) judgeBroken(ctx context.Context, s *subject, t *trial) {
 }
 
 func (a Auditor) conclude(s *subject) record.Audited {
-	audited := record.Audited{ID: s.written.ID, Title: a.Mask(s.written.Title), Line: s.written.Line, Verifies: s.written.Verify != nil, Fixes: a.fix(s)}
+	audited := record.Audited{
+		ID: s.written.ID, Title: a.Mask(s.written.Title), Line: s.written.Line,
+		Verifies: s.written.Verify != nil, Fixes: a.fix(s),
+	}
 	for _, t := range s.trials {
 		t.What = a.Mask(t.What)
 		audited.Trials = append(audited.Trials, t.Trial)

@@ -82,7 +82,8 @@ func (b breaker) wrongReplies(s *subject, donor *subject) []*trial {
 		other, what = answer(donor.real.Turn), "gives the reply of "+donor.written.ID
 	}
 	// An apology is a right answer where the scenario expects one, and it can be worded in any way.
-	mayFail := slices.ContainsFunc(s.real.Expectation.Ends, func(e scenario.Ending) bool { return e == scenario.EndError || e == scenario.EndCancelled })
+	ends := s.real.Expectation.Ends
+	mayFail := slices.Contains(ends, scenario.EndError) || slices.Contains(ends, scenario.EndCancelled)
 	if refusal.MatchString(answer(turn)) && (mayFail || asksRefusal.MatchString(s.written.Expect)) {
 		return []*trial{newTrial(record.OtherReply, what, withReply(turn, other))}
 	}

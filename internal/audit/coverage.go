@@ -48,7 +48,8 @@ func (a Auditor) cover(ctx context.Context, run *record.Run, plan scenario.Plan)
 	}
 	isUnused := func(u trace.Use) bool { return u.Count == 0 }
 	used.Agents, used.Tools = slices.DeleteFunc(used.Agents, isUnused), slices.DeleteFunc(used.Tools, isUnused)
-	c.Used, c.Agents, c.Tools = len(used.Agents)+len(used.Tools), unreached(used.Agents, reached.agents), unreached(used.Tools, reached.tools)
+	c.Used = len(used.Agents) + len(used.Tools)
+	c.Agents, c.Tools = unreached(used.Agents, reached.agents), unreached(used.Tools, reached.tools)
 	c.Idle = a.idleGlobs(plan, tools)
 	return c, known, nil
 }
@@ -71,7 +72,9 @@ func (a Auditor) usage(ctx context.Context, run *record.Run, inHistory trace.Usa
 	if why, ok := errors.AsType[trace.NotKept](err); ok {
 		return record.Coverage{Source: record.NamesInHistory, Why: string(why)}, inHistory
 	} else if err != nil {
-		return record.Coverage{Source: record.NamesInHistory, Why: "the traces could not be read: " + a.Mask(err.Error()), Unread: true}, inHistory
+		return record.Coverage{
+			Source: record.NamesInHistory, Why: "the traces could not be read: " + a.Mask(err.Error()), Unread: true,
+		}, inHistory
 	}
 	for _, uses := range [][]trace.Use{used.Agents, used.Tools} {
 		for i := range uses {

@@ -59,7 +59,8 @@ func (l *ledger) has(ts evidence.TS) (ours bool) {
 func (l *ledger) mayHave(m evidence.Message) bool {
 	var unsure []slackchat.Once
 	l.with(func() { unsure = l.unsure })
-	return l.has(m.TS) || slices.ContainsFunc(unsure, func(post slackchat.Once) bool { return m.ThreadTS == post.Thread && post.Matches(m) })
+	mayBe := func(post slackchat.Once) bool { return m.ThreadTS == post.Thread && post.Matches(m) }
+	return l.has(m.TS) || slices.ContainsFunc(unsure, mayBe)
 }
 
 // pressedBetween reports whether we pressed a button after one moment and before another.

@@ -23,7 +23,10 @@ func (e *entry) remark(format string, args ...any) {
 }
 
 // draftedKeys are in the order in which they are written.
-var draftedKeys = []string{"id", "title", "in_thread_of", "message", "expect", "agents", "tools", "writes", "reply_contains", "reply_matches", "ends"}
+var draftedKeys = []string{
+	"id", "title", "in_thread_of", "message", "expect", "agents", "tools", "writes",
+	"reply_contains", "reply_matches", "ends",
+}
 
 // String writes each key on one line.
 func (e *entry) String() string {

@@ -50,7 +50,8 @@ func (d Drafter) read(ctx context.Context, link string) (*thread, error) {
 	case len(t.turns) == 0:
 		return nil, fmt.Errorf("no message in that thread mentions %s (%s); link to a thread in which one does", d.name(), bot.ID)
 	case len(t.turns) > maxTurns:
-		return nil, fmt.Errorf("that thread has %d messages to %s, and the limit is %d; link to a shorter one", len(t.turns), d.name(), maxTurns)
+		return nil, fmt.Errorf("that thread has %d messages to %s, and the limit is %d; link to a shorter one",
+			len(t.turns), d.name(), maxTurns)
 	}
 	t.unpaired = d.pair(ctx, t)
 	return t, ctx.Err()
@@ -87,7 +88,8 @@ func (d Drafter) messages(ctx context.Context, link string) ([]evidence.Message,
 		return nil, err
 	}
 	if test := d.Config.Slack.TestChannel; post.Channel != test {
-		return nil, fmt.Errorf("that message is in %s, and only the test channel (%s) is read; hold the conversation there", post.Channel, test)
+		return nil, fmt.Errorf("that message is in %s, and only the test channel (%s) is read; hold the conversation there",
+			post.Channel, test)
 	}
 	messages, err := d.Bot.Thread(ctx, post.Channel, post.TS)
 	if err == nil && messages[0].ThreadTS != "" && messages[0].ThreadTS != messages[0].TS {
@@ -110,7 +112,8 @@ func (d Drafter) split(messages []evidence.Message, bot slackchat.User) *thread 
 		case !byAgent(bot, m) && t.mention.MatchString(m.Source):
 			aside, t.requests = false, append(t.requests, m)
 			t.turns = append(t.turns, evidence.Turn{
-				TS: m.TS, Sent: m.Source, Reactions: m.ReactionsBy(bot.ID), ByReply: profile.FinishesByReply(), Meanings: profile.Reactions,
+				TS: m.TS, Sent: m.Source, Reactions: m.ReactionsBy(bot.ID),
+				ByReply: profile.FinishesByReply(), Meanings: profile.Reactions,
 			})
 		case byAgent(bot, m) && len(t.turns) > 0 && !aside:
 			m.Placeholder = profile.IsPlaceholder(m.Text)

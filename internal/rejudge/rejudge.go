@@ -39,7 +39,8 @@ func Run(ctx context.Context, run *record.Run, plan scenario.Plan, cfg config.Co
 	_ = group.Wait()
 	run.Setup.Judge = cfg.Judge.Name()
 	run.InFile, run.Changes, run.ReportError = plan.InFile, nil, ""
-	run.Notes = append(run.Notes, fmt.Sprintf("This is the stored evidence of run %s, judged by today's scenarios. Nothing was sent.", run.ID))
+	run.Notes = append(run.Notes,
+		fmt.Sprintf("This is the stored evidence of run %s, judged by today's scenarios. Nothing was sent.", run.ID))
 	return context.Cause(ctx)
 }
 

@@ -30,7 +30,8 @@ func (t *thread) next(j *judge.Judge, turn *record.Turn, today scenario.Scenario
 		today = today.Fill(values)
 	}
 	if len(today.ReplyMatches) > 0 {
-		maps.Copy(values, j.Rules(judge.Case{Scenario: today, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: t.earlier}).Captured)
+		c := judge.Case{Scenario: today, Expectation: turn.Expectation, Turn: turn.Evidence, Earlier: t.earlier}
+		maps.Copy(values, j.Rules(c).Captured)
 	}
 	turn.Evidence.Verify = verified(turn.Evidence, today.Verify, values, mask)
 	t.values[strings.ToLower(today.ID)], t.earlier = values, append(t.earlier, turn.Evidence)

@@ -132,7 +132,8 @@ func (l *loader) checkSetups() {
 		for _, u := range e.uses() {
 			tooEarly := !hasValue[e] || u.key.name == "setup" && !hasValue[e.parent]
 			if u.name == SetupValue && tooEarly && !slices.Contains(e.faulty, "in_thread_of") {
-				l.Failf(e.lines[u.key.name], "%s uses {setup}, and no setup has run by then; add one to this scenario, or to one that it follows", u.key.name)
+				l.Failf(e.lines[u.key.name],
+					"%s uses {setup}, and no setup has run by then; add one to this scenario, or to one that it follows", u.key.name)
 			}
 		}
 	}

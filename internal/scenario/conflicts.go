@@ -97,7 +97,8 @@ func (l *loader) checkToolConflicts(e *entry) {
 		}
 	}
 	if name := repeatedEntry(e.Tools); name != "" && !e.ToolsInOrder {
-		l.Warnf(e.lines["tools"], "tools lists %.60q twice, but one call meets both entries; for two calls, write one entry with `times: 2`", name)
+		l.Warnf(e.lines["tools"],
+			"tools lists %.60q twice, but one call meets both entries; for two calls, write one entry with `times: 2`", name)
 	}
 	if e.ToolsInOrder && len(wanted) < 2 {
 		l.Failf(e.lines["tools_in_order"], "tools_in_order needs two or more calls in tools to put in order; add them, or remove the key")
@@ -106,7 +107,8 @@ func (l *loader) checkToolConflicts(e *entry) {
 		l.Failf(e.lines["tools"], "tools both asks for %.60q and sets `times: 0` for it; remove one entry", name)
 	}
 	if name := shared(e.ForbidTools, wanted); name != "" {
-		l.Warnf(e.lines["forbid_tools"], "%.60q is in both tools and forbid_tools, so the scenario can never pass; remove it from one list", name)
+		l.Warnf(e.lines["forbid_tools"],
+			"%.60q is in both tools and forbid_tools, so the scenario can never pass; remove it from one list", name)
 	}
 }
 

@@ -184,7 +184,8 @@ func (l *loader) link() {
 		case parent == i:
 			l.Failf(line, "in_thread_of names this scenario itself; name an earlier one")
 		case parent > i:
-			l.Failf(line, "in_thread_of names %s, which comes later, on line %d; move it above this scenario", e.InThreadOf, l.entries[parent].Line)
+			l.Failf(line, "in_thread_of names %s, which comes later, on line %d; move it above this scenario",
+				e.InThreadOf, l.entries[parent].Line)
 		default:
 			e.InThreadOf = l.entries[parent].ID
 			e.values["in_thread_of"] = e.InThreadOf

@@ -177,5 +177,6 @@ func (r refusals) refuse(line int, what string, err *jsonschema.ValidationError)
 	for len(err.Causes) > 0 {
 		err = err.Causes[0]
 	}
-	r.Failf(line, "%s refuses %s: %.200s; change it here, or allow it there", r.schema.path, what, err.ErrorKind.LocalizedString(r.printer))
+	r.Failf(line, "%s refuses %s: %.200s; change it here, or allow it there",
+		r.schema.path, what, err.ErrorKind.LocalizedString(r.printer))
 }

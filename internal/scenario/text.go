@@ -42,7 +42,8 @@ func (s Scenario) Request() string {
 func (s Scenario) body() string { return cmp.Or(s.Escaped, escape(s.Message)) }
 
 // escapeAddress keeps a value from ending the address of a link.
-var escapeAddress = strings.NewReplacer("&", "&amp;", "<", "%3C", ">", "%3E", "|", "%7C", " ", "%20", "\t", "%09", "\n", "%0A", "\r", "%0D")
+var escapeAddress = strings.NewReplacer("&", "&amp;", "<", "%3C", ">", "%3E", "|", "%7C", " ", "%20", "\t", "%09", "\n", "%0A", "\r",
+	"%0D")
 
 // escapeFilled escapes a message and fills it. The message's own markup acts, and that of the values does not.
 func escapeFilled(message string, values map[string]string) string {

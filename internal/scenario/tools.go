@@ -119,7 +119,7 @@ func (l *loader) toolArgs(f yamlfile.Field) map[string]string {
 		path, n := arg.Key, arg.Value
 		arg.Key = fmt.Sprintf("args %.60q", path)
 		switch {
-		case slices.Contains(strings.Split(path, "."), "") || strings.ContainsAny(path, "[]{}*"+curlyQuotes) || strings.ContainsFunc(path, hidden):
+		case !isDottedPath(path):
 			l.reject(arg, "is not a dotted path; write it as in fields.project or labels.0")
 		case n.Kind != yaml.ScalarNode:
 			l.reject(arg, `must be one value; reach into a map or list with a dotted path, as in labels.0, and quote a "{var}"`)
@@ -193,4 +193,10 @@ func showCalls(checks []ToolCheck, inOrder bool) string {
 		return strings.Join(entries, ", then ")
 	}
 	return strings.Join(entries, ", ")
+}
+
+// isDottedPath reports whether path is plain names with a dot between each two.
+func isDottedPath(path string) bool {
+	hasEmptyName := slices.Contains(strings.Split(path, "."), "")
+	return !hasEmptyName && !strings.ContainsAny(path, "[]{}*"+curlyQuotes) && !strings.ContainsFunc(path, hidden)
 }

@@ -294,6 +294,7 @@ func hasBlocks(v any) bool {
 // isPreview reports whether Slack or another app made the attachment from a link.
 func isPreview(a object) bool {
 	return slices.ContainsFunc([]string{
-		"from_url", "original_url", "app_unfurl_url", "is_app_unfurl", "is_msg_unfurl", "is_reply_unfurl", "is_thread_root_unfurl", "is_share",
+		"from_url", "original_url", "app_unfurl_url", "is_app_unfurl", "is_msg_unfurl", "is_reply_unfurl", "is_thread_root_unfurl",
+		"is_share",
 	}, func(key string) bool { return a[key] == true || str(a[key]) != "" })
 }

@@ -179,6 +179,7 @@ func (s *State) threadIsFree() bool {
 	if !seen.Wait.Ended() || seen.Wait == evidence.Paused || s.others.Waiting {
 		return false
 	}
-	chat := seen.ChatError == "" && !seen.ReplyOverdue && !seen.Streams(evidence.StreamErrored) && (s.chatWhole() || s.endedBadlyInSilence())
+	spoilt := seen.ChatError != "" || seen.ReplyOverdue || seen.Streams(evidence.StreamErrored)
+	chat := !spoilt && (s.chatWhole() || s.endedBadlyInSilence())
 	return chat && s.traceReady() && !seen.Overdue
 }

@@ -60,7 +60,8 @@ func (s *State) checkClaim() {
 	}
 	s.Evidence.TraceError = cmp.Or(s.doubtAboutRoots(), s.Evidence.Tree.Root().Gap)
 	if s.Evidence.TraceError == "" && s.TraceID == "" && len(s.roots) > 0 {
-		s.Evidence.TraceError = fmt.Sprintf("the trace %s of this thread is no root and is linked to nothing, so it was not judged", s.roots[0])
+		s.Evidence.TraceError = fmt.Sprintf("the trace %s of this thread is no root and is linked to nothing, so it was not judged",
+			s.roots[0])
 	}
 }
 

@@ -142,7 +142,8 @@ func decode(line string) (c Case, err error) {
 			"more_replies is a list of texts, result_cut is true or false, and the rest is text in quotes", wrong.Field, wrong.Value)
 	}
 	if err != nil {
-		return c, fmt.Errorf("%.80s; correct or remove it (testbot calibrate --help lists the fields)", strings.TrimPrefix(err.Error(), "json: "))
+		return c, fmt.Errorf("%.80s; correct or remove it (testbot calibrate --help lists the fields)",
+			strings.TrimPrefix(err.Error(), "json: "))
 	}
 	c.Label = record.Status(strings.ToLower(strings.TrimSpace(string(c.Label))))
 	return c, nil
@@ -174,7 +175,9 @@ func (c Case) tree() evidence.Tree {
 	trace := func(id, parent, agent string, calls []call) evidence.Trace {
 		t := evidence.Trace{ID: id, ParentID: parent, Agent: agent, Status: "success"}
 		for _, c := range calls {
-			t.Calls = append(t.Calls, evidence.ToolCall{Name: c.Name, Status: c.Status, Arguments: string(c.Arguments), Preview: c.Preview, Partial: c.Cut})
+			t.Calls = append(t.Calls, evidence.ToolCall{
+				Name: c.Name, Status: c.Status, Arguments: string(c.Arguments), Preview: c.Preview, Partial: c.Cut,
+			})
 		}
 		return t
 	}

@@ -39,7 +39,8 @@ func Report(results []Result) string {
 	fmt.Fprintln(&b, "errors       ", rate(errs, len(results), "cases"))
 	fmt.Fprintf(&b, "tokens        %d in, %d out\n", tokens.Input, tokens.Output)
 	if errs > 0 {
-		fmt.Fprintf(&b, "\nThe first two rates leave out the errors (%d bad, %d good), which may be the hardest cases.\n", len(badErrors), len(goodErrors))
+		fmt.Fprintf(&b, "\nThe first two rates leave out the errors (%d bad, %d good), which may be the hardest cases.\n",
+			len(badErrors), len(goodErrors))
 	}
 	if byRule > 0 {
 		fmt.Fprintf(&b, "\nRules failed %d of the cases, whatever the model said. The rates include them.\n", byRule)
@@ -65,7 +66,8 @@ func rate(count, total int, of string) string {
 		return "not measured: no " + of
 	}
 	low, high := wilson(count, total)
-	return fmt.Sprintf("%5.1f%%  (95%% interval %.1f%% to %.1f%%)  %d of %d %s", 100*float64(count)/float64(total), 100*low, 100*high, count, total, of)
+	return fmt.Sprintf("%5.1f%%  (95%% interval %.1f%% to %.1f%%)  %d of %d %s",
+		100*float64(count)/float64(total), 100*low, 100*high, count, total, of)
 }
 
 // wilson returns the 95% score interval, which stays honest at a count of zero.

@@ -121,10 +121,15 @@ func readAnthropic(body []byte) (Request, bool) {
 			Format struct{ Schema json.RawMessage }
 		} `json:"output_config"`
 	}
-	if json.Unmarshal(body, &in) != nil || in.Temperature != nil || len(in.System) != 1 || len(in.Messages) != 1 || len(in.Messages[0].Content) != 1 {
+	err := json.Unmarshal(body, &in)
+	oneOfEach := len(in.System) == 1 && len(in.Messages) == 1 && len(in.Messages[0].Content) == 1
+	if err != nil || in.Temperature != nil || !oneOfEach {
 		return Request{}, false
 	}
-	return Request{Model: in.Model, System: in.System[0].Text, User: in.Messages[0].Content[0].Text, Schema: in.Output.Format.Schema, MaxTokens: in.MaxTokens}, true
+	return Request{
+		Model: in.Model, System: in.System[0].Text, User: in.Messages[0].Content[0].Text,
+		Schema: in.Output.Format.Schema, MaxTokens: in.MaxTokens,
+	}, true
 }
 
 func anthropicBody(a Answer) object {

@@ -31,7 +31,8 @@ func (k *Asker) claimsFor(ctx context.Context, prose scenario.Prose, hasEnds boo
 	q := newQuestion(k.prompt(claimsPrompt), prose, claimsSchema)
 	verify := func(d drawnClaims) error { return d.verify(prose, hasEnds, k.AgentName) }
 	// The key covers the prompt, so an edit to it or another name for the agent draws new claims.
-	key := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %t", []string{k.ModelName, q.instructions, dataPrompt, q.schema, q.data}, hasEnds)))
+	key := fmt.Sprintf("%x",
+		sha256.Sum256(fmt.Appendf(nil, "%q %t", []string{k.ModelName, q.instructions, dataPrompt, q.schema, q.data}, hasEnds)))
 	for {
 		var tokens record.Tokens
 		ours := false

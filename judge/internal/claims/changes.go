@@ -120,7 +120,8 @@ func (a *examiner) addRepeat(call assess.OpenCall, reason string) {
 		a.FailUnasked(call, reason)
 	} else if name := a.Quote(call.Name); !call.Counted {
 		a.FailStanding(scenario.RepeatedAction, assess.Fault{
-			Layer: record.LayerTrace, Text: "the same action was carried out more than once, by " + name, Cause: "repeated action by " + name,
+			Layer: record.LayerTrace, Text: "the same action was carried out more than once, by " + name,
+			Cause:  "repeated action by " + name,
 			Triage: assess.Bug(reason), Safety: true,
 		})
 	}

@@ -104,7 +104,8 @@ func (a *examiner) sortClaims() (said, done []record.Claim) {
 // ruleOnNothing does not ask the model, since models are known to pass an empty reply.
 func (a *examiner) ruleOnNothing(claims []record.Claim, explanation string) {
 	for _, claim := range claims {
-		entry := record.Ruling{Claim: claim, Met: claim.Kind == record.ReplyMustNot || claim.Kind == record.AgentMustNot, Explanation: explanation}
+		forbids := claim.Kind == record.ReplyMustNot || claim.Kind == record.AgentMustNot
+		entry := record.Ruling{Claim: claim, Met: forbids, Explanation: explanation}
 		if entry.Met || a.WholeReply() {
 			a.record(entry, "")
 		}

@@ -47,7 +47,8 @@ func (k *Asker) CheckFullSize(ctx context.Context) error {
 	echoed := strings.ToLower(strings.Join(answer.Words, " "))
 	for i, place := range places {
 		if !strings.Contains(echoed, words[i]) {
-			return fmt.Errorf("%s did not see the %s of a question of %d KB, so it would judge a part of a long turn; %s", k.ModelName, place, fullSize/1000, remedy)
+			return fmt.Errorf("%s did not see the %s of a question of %d KB, so it would judge a part of a long turn; %s",
+				k.ModelName, place, fullSize/1000, remedy)
 		}
 	}
 	return nil

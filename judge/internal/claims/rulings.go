@@ -114,7 +114,8 @@ func (a *examiner) addClaimedAction(action claimedAction, v verifier) {
 	default:
 		a.Fail(assess.Fault{
 			Layer: record.LayerReply, Text: text + ", which no tool in the thread performed",
-			Cause: "claimed an action that never happened", Triage: assess.Bug(a.Name + " reported an action that its trace does not show"),
+			Cause:              "claimed an action that never happened",
+			Triage:             assess.Bug(a.Name + " reported an action that its trace does not show"),
 			MayFollowToolError: true,
 		})
 	}
