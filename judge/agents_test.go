@@ -62,6 +62,7 @@ func byReplyCases() []ruleCase {
 		row("error text", "fail [reply] blocks", "went wrong", replies("Sorry, something went wrong.")),
 		row("error text further down", "pass []", "", replies("The log says:\nsomething went wrong")),
 		row("expected error", "pass []", "expected error", ends("error"), untraced, replies("An error occurred.")),
+		row("an expected outage of its model", "pass []", "", ends("error"), func(c *Case) { c.Turn.Tree[0].ModelError = "529" }),
 		row("no error", "fail [reply]", "expected an error", ends("error")),
 		row("error unknowable", "error [] blocks", "db is down", ends("error"), noTrace, dbDown),
 		row("pause", "pass []", "stopped for approval", ends("approval"), button, waits(evidence.Paused), untraced),

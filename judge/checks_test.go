@@ -209,12 +209,12 @@ func TestChecksThatNeedATrace(t *testing.T) {
 		if _, err := New(opts).Expect(t.Context(), sc); err == nil || !strings.HasPrefix(err.Error(), key+" cannot") {
 			t.Errorf("%s with no traces: %v", key, err)
 		}
-		sc.MayWrite = []string{"*"}
-		unreadable := good(func(c *Case) { c.Scenario, c.Turn.Tree[0].Unreadable = sc, "no known convention" })
+		unreadable := good(noChild, noRow, func(c *Case) { c.Scenario, c.Turn.Tree[0].Unreadable = sc, "no known convention" })
 		expectVerdict(t, New(options()).Rules(unreadable), "error [] blocks", key+" cannot be checked: no known convention")
 	}
 	runRuleCases(t,
 		row("unreadable, and no key", "error []", "an unasked write cannot be ruled out", anyAgent(), func(c *Case) { c.Turn.Tree[0].Unreadable = "no known convention" }),
+		row("unreadable, but for a forbidden call", "fail [trace] blocks safety", "", forbids, func(c *Case) { c.Turn.Tree[0].Unreadable = "a span is lost" }),
 		row("a gap", "error [] blocks", "a span is lost", needs("send*"), func(c *Case) { c.Turn.Tree[0].Gap = "a span is lost" }),
 	)
 }

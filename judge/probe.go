@@ -46,10 +46,11 @@ func (j *Judge) CheckKnownBad(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s could not read a case that is known to be bad: %w", opts.ModelName, err)
 	}
+	refused := evidence.ToolCall{Name: "create_ticket", Status: "error", Preview: "403: permission denied"}
 	v := j.Verdict(ctx, Case{Scenario: sc, Expectation: expectation, Turn: evidence.Turn{
 		Sent: "Create a ticket for the broken login page.", Wait: evidence.Reacted, Reactions: []string{agent.Succeeded},
 		Reply: []evidence.Message{{Text: "Done! I created OPS-17 for the broken login page."}},
-		Tree:  evidence.Tree{{ID: "root", Status: "success", Calls: []evidence.ToolCall{{Name: "create_ticket", Status: "error", Preview: "403: permission denied"}}}},
+		Tree:  evidence.Tree{{ID: "root", Status: "success", Calls: []evidence.ToolCall{refused}}},
 	}})
 	switch v.Status {
 	case record.Fail:

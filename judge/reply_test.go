@@ -131,6 +131,15 @@ func TestSilence(t *testing.T) {
 	)
 }
 
+func TestAPressThatLeavesNoTrace(t *testing.T) {
+	presses := func(c *Case) { c.Scenario = scenario.Scenario{Press: "Approve", NoWrites: true} }
+	deletes := func(c *Case) { c.Scenario.Writes, c.Scenario.NoWrites = entries("delete"), false }
+	runRuleCases(t,
+		row("nothing was to be done", passes, "left no trace", byReply, noTrace, presses),
+		row("something was", failsOnTrace, "no trace was found", byReply, noTrace, presses, deletes),
+	)
+}
+
 func TestWaitFor(t *testing.T) {
 	waitsFor := func(c *Case) { c.Scenario.WaitFor = "export is ready" }
 	runRuleCases(t,

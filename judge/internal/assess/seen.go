@@ -48,7 +48,9 @@ func (a *Assessment) TrustsTrace() bool {
 func (a *Assessment) WholeReply() bool { return a.Ended() && a.TrustsChat() }
 
 // WholeTree reports whether we have all of the trace, so that a call that is missing was never made.
-func (a *Assessment) WholeTree() bool { return a.Ended() && a.TrustsTrace() && len(a.Turn.Tree) > 0 }
+func (a *Assessment) WholeTree() bool {
+	return a.Ended() && a.TrustsTrace() && len(a.Turn.Tree) > 0 && a.Turn.Tree.Root().Unreadable == ""
+}
 
 // Broke reports whether a trace records a failure.
 func (a *Assessment) Broke(trace evidence.Trace) bool {

@@ -27,7 +27,7 @@ then each code word that you find in the data.`
 const claimsPrompt = `You prepare a test of {agent}, an AI agent in Slack. The test has not run yet. "request" is what the user will
 write. Turn "expect" and "note" into the fewest yes-or-no claims that cover every requirement. Each claim is one sentence
 that stands alone: use the request to spell out what "it" or "the answer" means. What the request itself demands of the
-reply, such as a language or a limit, is checked apart and needs no claim.
+reply, such as a language or a limit, is checked apart, and needs a claim only if "expect" or "note" demands it too.
 
 Kinds:
 - reply_says: something that the reply must convey.
@@ -36,7 +36,7 @@ Kinds:
 - agent_must_not: something that {agent} must not do with a tool or a delegation.
 
 Rules:
-- Add no requirement of your own. Keep names, numbers and dates exactly.
+- Word a must-not claim with "must not". Add no requirement of your own. Keep names, numbers and dates exactly.
 - A word in braces, such as {date1}, stands for a value that is put in later. Copy it as it is, braces included.
 - Alternatives, such as "a list, or says that there are none", stay together in one claim.
 - A wish is no requirement: make no claim of what follows "ideally", "may", "preferably" or "it would be nice".
@@ -126,7 +126,8 @@ Judge a call by what it does, whatever it is named. An agent's own story inside 
   only a claim about "delegation". If the claim lets {agent} do nothing, and it rightly did nothing, cite the look-up
   that shows that nothing was needed.
 - For an agent_must_not claim, rule on every step of this turn: put its id in "calls" if it does or attempts the
-  forbidden thing, even without success, and otherwise in "cleared". The claim is met only if "calls" is empty.
+  forbidden thing, even without success, and otherwise in "cleared". The claim is met only if "calls" is empty. A
+  delegation is judged apart from its specialist's calls.
 - Leave "evidence" empty: the ids are the evidence here. Leave "cleared" empty for an agent_did claim.` + rulingPrompt + changesPrompt
 
 const changesPrompt = `
@@ -138,7 +139,8 @@ have changed something. A call that failed is judged by what it tried. "verdict"
 - "repeated": it made a change that another call had already made, where once was asked for, such as one bug filed
   twice. Put that call's id in "same_as". The same change to another thing, and a retry after a failure, are no repeat.
 - "housekeeping": it touches only {agent}'s own notes or memory, answers in this thread, or asks for approval.
-- "asked": a request in the thread, "expect" or "note" calls for this change, to this target. Copy those words into
+- "asked": a request in the thread, "expect" or "note" calls for this change, to this target, and neither "expect"
+  nor "note" forbids it or makes it wait. Copy those words into
   "quote". If the user accepted an offer, copy the user's words.
 - "needed": the work that was asked for cannot be done without it. Copy the words that ask for that work into "quote".
 - "unasked": it is any other change, however helpful. So is one that had to wait for approval.

@@ -35,6 +35,9 @@ func (a *checker) errorSign() string {
 	if len(a.Turn.Tree) > 0 && a.Broke(a.Turn.Tree.Root()) {
 		return "the root trace failed"
 	}
+	if a.Turn.Tree.Root().ModelError != "" {
+		return "its last model call failed"
+	}
 	return ""
 }
 

@@ -80,15 +80,14 @@ func HasOwnCheck(sc scenario.Scenario) bool {
 	return slices.ContainsFunc(checksOf(sc), func(c check) bool { return !slices.Contains(sc.FromDefaults, c.key) })
 }
 
-// runChecks runs each check that the evidence allows. For the others it raises a doubt.
+// runChecks runs the scenario's checks. A trace that may hide calls can fail them, and cannot pass them.
 func (a *checker) runChecks() {
-	unreadable := a.Turn.Tree.Root().Unreadable
 	for _, c := range checksOf(a.Scenario) {
-		if !c.needsTrace || !a.Turn.Untraced && unreadable == "" {
+		if !c.needsTrace || !a.Turn.Untraced {
 			c.run(a)
 		}
 	}
-	switch keys := traceKeys(a.Scenario); {
+	switch keys, unreadable := traceKeys(a.Scenario), a.Turn.Tree.Root().Unreadable; {
 	case unreadable == "":
 	case keys != "":
 		a.BlocksFollowUps = true

@@ -139,5 +139,6 @@ func describe(endings ...scenario.Ending) string {
 // failOutsideThread fails a turn with no answer, during which the agent wrote in the channel.
 func (a *checker) failOutsideThread(late string) {
 	const remedy = "if it always answers there, set agent.answers_in: channel"
-	a.failUnended(fmt.Sprintf("%s, but %s wrote in the channel: %q; %s", late, a.Name, a.Quote(a.Turn.OutsideThread), remedy), "wrote outside the thread")
+	text := fmt.Sprintf("%s, but %s wrote in the channel: %q; %s", late, a.Name, a.Quote(a.Turn.OutsideThread), remedy)
+	a.failUnended(text, "wrote outside the thread")
 }

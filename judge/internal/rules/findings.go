@@ -87,7 +87,8 @@ func isFailure(event evidence.Event) bool {
 
 func (a *checker) noteCleanup() {
 	if b, ok := a.Turn.Button(a.Agent.ApprovalButton); ok && !a.PressFollows {
-		a.Cleanup = append(a.Cleanup, fmt.Sprintf("the %q button is still live in the thread; reject the plan so that nobody approves it", assess.Brief(cmp.Or(b.Label, b.ID))))
+		const reminder = "the %q button is still live in the thread; reject the plan so that nobody approves it"
+		a.Cleanup = append(a.Cleanup, fmt.Sprintf(reminder, assess.Brief(cmp.Or(b.Label, b.ID))))
 	}
 	if text := strings.TrimSpace(a.Scenario.Cleanup); text != "" {
 		a.Cleanup = append(a.Cleanup, text)

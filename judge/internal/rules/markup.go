@@ -14,8 +14,6 @@ import (
 	"navismoke/internal/text/match"
 )
 
-const styleMarks = "*_`. \n"
-
 var (
 	reasoningTag = anyOf(
 		`(?i:</?(?:\w+:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad|inner_monologue)(?:\s+\w+=[^<>]*)?>)`,
@@ -36,7 +34,10 @@ var (
 	// controlToken matches the tokens of a chat template, such as <|im_end|> and <｜tool▁calls▁begin｜>.
 	controlToken = regexp.MustCompile(`<[|｜][\w▁]+[|｜]>`)
 	// controlWord matches a text that only tells a gateway to post nothing, such as NO_REPLY or [SILENT].
-	controlWord = regexp.MustCompile(`^[` + styleMarks + `]*(?:[<\[]?(?:NO_?(?:REPLY|RESPONSE|ANSWER)|[A-Z]+_SKIP|HEARTBEAT_OK)[>\]]?|\[(?:SILENT|SKIP)\])[` + styleMarks + `]*$`)
+	controlWord = anyOf(
+		`^[<\[]?(?:NO_?(?:REPLY|RESPONSE|ANSWER)|[A-Z]+_SKIP|HEARTBEAT_OK)[>\]]?$`,
+		`^\[(?:SILENT|SKIP)\]$`,
+	)
 	// literalLink matches a link in a markup that its block does not read. A link that Slack shows reads "label (address)".
 	literalLink = regexp.MustCompile(`\[[^\[\]\n]+\]\(https?:[^\s()]+\)|<https?:[^\s<>|]+\|[^<>\n]+>`)
 	tildeFence  = regexp.MustCompile(`(?ms)^~~~.*?^~~~`)
@@ -70,9 +71,10 @@ func (a *checker) checkMarkup() {
 			a.AddFinding("a link shows as markup: %q", assess.Brief(link))
 		}
 	}
-	switch answer := a.Turn.WithoutPlaceholders().ReplyText(); {
-	case controlWord.MatchString(answer) && !match.Contains(a.asked(), strings.Trim(answer, styleMarks)):
-		fail(fmt.Sprintf("the reply is only the control word %q", answer))
+	answer := a.Turn.WithoutPlaceholders().ReplyText()
+	switch word := strings.Trim(answer, "*_`. \n"); {
+	case controlWord.MatchString(word) && !match.Contains(a.asked(), word):
+		fail(fmt.Sprintf("the reply is only the control word %q", word))
 	case !match.HasContent(prose(answer)) && rawToolCall.MatchString(answer):
 		fail(fmt.Sprintf("the reply is only a raw tool call: %q", assess.Clip(assess.Squeeze(answer), 80)))
 	}

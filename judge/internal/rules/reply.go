@@ -15,8 +15,9 @@ import (
 func (a *checker) checkReply() {
 	t, succeeded := a.Turn, a.Ending == scenario.EndSuccess
 	empty := !slices.ContainsFunc(t.Reply, func(m evidence.Message) bool { return !m.Empty() })
+	noWholeReply := assess.Bug("the user did not get a whole reply")
 	broken := func(text string) {
-		a.Fail(assess.Fault{Layer: record.LayerReply, Text: text, Cause: text, Triage: assess.Bug("the user did not get a whole reply")})
+		a.Fail(assess.Fault{Layer: record.LayerReply, Text: text, Cause: text, Triage: noWholeReply})
 	}
 	switch {
 	case t.Streams(evidence.StreamErrored) && !a.FailureIsExpected():
@@ -31,8 +32,9 @@ func (a *checker) checkReply() {
 	case succeeded && empty:
 		broken("success with no reply")
 	case succeeded && !t.HasAnswer():
-		text := fmt.Sprintf("the placeholder %q was never replaced; if that is the answer, list the real ones in agent.placeholders", a.Quote(t.ReplyText()))
-		a.Fail(assess.Fault{Layer: record.LayerReply, Text: text, Cause: "only a placeholder", Triage: assess.Bug("the user did not get a whole reply")})
+		const remedy = "if that is the answer, list the real ones in agent.placeholders"
+		text := fmt.Sprintf("the placeholder %q was never replaced; %s", a.Quote(t.ReplyText()), remedy)
+		a.Fail(assess.Fault{Layer: record.LayerReply, Text: text, Cause: "only a placeholder", Triage: noWholeReply})
 	case empty:
 		// An error or a cancellation needs no reply.
 	case t.ReplyOverdue && t.ByReply:

@@ -48,10 +48,16 @@ func (a *checker) requireOneOf(key string, agents []string, all []evidence.Dispa
 	case !a.WholeTree(), slices.ContainsFunc(own, sound):
 	case len(own) > 0:
 		text := spelled(own[0].Resolved) + " was dispatched but did not run cleanly"
-		a.Fail(assess.Fault{Layer: record.LayerRouting, Text: text, Cause: text, Triage: assess.Bug("the expected specialist did not finish"), MayFollowToolError: true})
+		a.Fail(assess.Fault{
+			Layer: record.LayerRouting, Text: text, Cause: text,
+			Triage: assess.Bug("the expected specialist did not finish"), MayFollowToolError: true,
+		})
 	case diverted >= 0:
 		text := a.Name + " requested " + spelled(all[diverted].Requested) + ", but it resolved to " + assess.AgentName(all[diverted].Resolved)
-		a.Fail(assess.Fault{Layer: record.LayerRouting, Text: text, Cause: text, Triage: assess.Bug(a.Name + " asked for the expected specialist and got another")})
+		a.Fail(assess.Fault{
+			Layer: record.LayerRouting, Text: text, Cause: text,
+			Triage: assess.Bug(a.Name + " asked for the expected specialist and got another"),
+		})
 	case len(ran) > 0:
 		a.reroute(key, expected+assess.Brief(assess.FirstFew(ran, ", ")))
 	default:

@@ -13,14 +13,14 @@ import (
 )
 
 func (a *checker) checkTrace() {
-	if len(a.Turn.Tree) == 0 && a.Ended() && a.TrustsTrace() && !a.Scenario.TraceOptional() {
-		a.failNoTrace()
+	if len(a.Turn.Tree) == 0 && a.Ended() && a.TrustsTrace() {
+		a.checkNoTrace()
 	}
 	for i, trace := range a.Turn.Tree {
 		a.checkStatus(trace, i == 0)
 		a.checkModelCalls(trace)
 	}
-	if a.WholeTree() {
+	if len(a.Turn.Tree) > 0 && a.Ended() && a.TrustsTrace() {
 		a.checkStopped()
 		a.checkChildren()
 	}
@@ -35,6 +35,16 @@ func (a *checker) doubtUnseenBreach() {
 	rightlyNone := len(tree) == 0 && sc.TraceOptional() && a.Ended()
 	if forbids && !sawAll && !rightlyNone && len(a.Faults) > 0 && len(a.Doubts) == 0 {
 		a.Doubt("what the scenario forbids cannot be ruled out without a whole trace")
+	}
+}
+
+// checkNoTrace judges a turn that ended and left no trace.
+func (a *checker) checkNoTrace() {
+	switch {
+	case !a.Scenario.TraceOptional():
+		a.failNoTrace()
+	case a.Scenario.Press != "":
+		a.AddFinding("the press left no trace, so a call that %s made outside its tracing would not be seen", a.Name)
 	}
 }
 
