@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,30 +13,31 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// atOnce is how many runs are in play together. A run mostly waits.
-const atOnce = 16
+// A run mostly waits.
+var atOnce = flag.Int("at-once", 16, "how many runs are in play together")
 
-// These seeds have both kinds of agent, kills, stops, a retry, a leak and a full disk, and no deadline to wait out.
+// These seeds have each kind of trace, a model, kills, SIGHUP, a ticket that the agent only found,
+// a retry, a leak, a steady rate limit and a full disk, and no deadline to wait out.
 func TestChaosSlice(t *testing.T) {
 	t.Parallel()
-	t.Log(campaign(t, []uint64{55, 70, 312}))
+	t.Log(campaign(t, []uint64{332, 827, 855, 2343}))
 }
 
 // tally sums runs up.
 type tally struct {
 	mu                                       sync.Mutex // guards the rest
 	planned, runs, recoverable, late, losses int
-	teardowns, retries, unconfirmed          int
+	teardowns, retries, unconfirmed, listed  int
 	breaches, verdicts, struck               map[string]int
 	slowestStop                              time.Duration
 }
 
 func campaign(t *testing.T, seeds []uint64) *tally {
 	sum := &tally{planned: len(seeds), breaches: map[string]int{}, verdicts: map[string]int{}, struck: map[string]int{}}
-	servers := make(spares, atOnce)
+	servers := make(spares, *atOnce)
 	defer servers.close()
 	var group errgroup.Group
-	group.SetLimit(atOnce)
+	group.SetLimit(*atOnce)
 	for _, seed := range seeds {
 		group.Go(func() error {
 			t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
@@ -63,7 +65,7 @@ func (s *tally) add(f facts) {
 		if slices.ContainsFunc(f.turns, turnFacts.lost) {
 			s.losses++
 		}
-	case !f.grave && !f.diskFull:
+	case slices.ContainsFunc(f.turns, turnFacts.late):
 		s.late++
 	}
 	for _, b := range f.breaches() {
@@ -74,6 +76,8 @@ func (s *tally) add(f facts) {
 		s.teardowns, s.retries = s.teardowns+turn.teardowns, s.retries+max(0, turn.runs-1)
 		if turn.teardownInDoubt && turn.teardowns < turn.runs {
 			s.unconfirmed++
+		} else if turn.teardownListed {
+			s.listed++
 		}
 	}
 	for _, name := range f.struck {
@@ -88,14 +92,17 @@ func (s *tally) String() string {
 	line(s.recoverable, fmt.Sprintf("recoverable, %d of them with a lost send that must be an error", s.losses))
 	line(s.runs-s.recoverable, fmt.Sprintf("not recoverable, %d of them because the stand-in was starved", s.late))
 	line(s.retries, "retries")
-	line(s.teardowns, fmt.Sprintf("teardowns, and %d that a kill kept from starting, which the report lists", s.unconfirmed))
+	line(s.teardowns, "teardowns")
+	line(s.unconfirmed, "teardowns that a kill kept from starting, as their reports say")
+	line(s.listed, "teardowns that their reports list as held back or cut off")
 	text.WriteString("\n")
 	for _, promise := range promises() {
 		line(s.breaches[promise], promise)
 	}
 	v := s.verdicts
-	fmt.Fprintf(&text, "\nScenarios: %d pass, %d fail, %d error, %d skip, %d in refused runs. Slowest stop: %s.\n\nRuns in which each fault struck:\n",
-		v["pass"], v["fail"], v["error"], v["skip"], v[""], s.slowestStop.Round(time.Millisecond))
+	fmt.Fprintf(&text, "\nScenarios: %d pass, %d fail, %d error, %d skip, %d in refused runs.\n",
+		v["pass"], v["fail"], v["error"], v["skip"], v[""])
+	fmt.Fprintf(&text, "Slowest stop: %s.\n\nRuns in which each fault struck:\n", s.slowestStop.Round(time.Millisecond))
 	for _, name := range slices.Sorted(maps.Keys(s.struck)) {
 		line(s.struck[name], name)
 	}

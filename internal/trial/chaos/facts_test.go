@@ -40,7 +40,10 @@ type facts struct {
 
 	struck          []string
 	grave, diskFull bool
-	slowestStop     time.Duration
+	// stopped is set if the run command was told to stop.
+	stopped     bool
+	flips       []flip
+	slowestStop time.Duration
 }
 
 // turnFacts are those of one scenario.
@@ -59,12 +62,21 @@ type turnFacts struct {
 	last navi.Turn
 	// shown is set if Slack has a whole reply or a button, with the reactions that the kind of agent puts on it.
 	shown bool
-	// traceStatus is the database's status for last's trace.
+	// traceStatus is the database's status for last's trace, or success for spans that the bot took.
 	traceStatus string
+	// spansMissed is set if the bot restarted while it waited for the turn's spans, or for its verdict.
+	spansMissed bool
 
+	// setups counts the runs of its setup. setupCut is set if a stop or a kill came before its end was stored.
+	setups   int
+	setupCut bool
 	// teardowns counts the runs of its teardown. teardownInDoubt is set if the report says that one may not have finished.
 	teardowns       int
 	teardownInDoubt bool
+	// teardownListed is set if the report says that one was not run, or was cut off.
+	teardownListed bool
+	// foreignTeardown is a ticket that its teardown was given, and that the agent did not make.
+	foreignTeardown string
 }
 
 func (t *trial) gather() facts {
@@ -74,10 +86,10 @@ func (t *trial) gather() facts {
 	password, _ := address.User.Password()
 	f := facts{
 		reports: len(t.Reports()), written: t.written(), slowestStop: t.slowestStop, green: !t.plan.serve && exit == 0,
-		secrets: []string{t.Bot.BotToken, t.Bot.UserToken, t.Bot.AppToken, apiToken, password, navi.Leak},
+		secrets: []string{t.Bot.BotToken, t.Bot.UserToken, t.Bot.AppToken, apiToken, password, modelKey, navi.Leak},
 	}
 	f.green, f.gateDelay = f.green || slices.Contains(t.answers, "pass"), t.gateDelay
-	f.startedAgain = t.plan.serve
+	f.startedAgain, f.flips = t.plan.serve, t.flips()
 	t.observeReports(&f)
 	turns := t.observe()
 	if f.written["out.json"] != "" {
@@ -95,15 +107,18 @@ func (t *trial) gather() facts {
 	} else {
 		t.readTerminalVerdicts(turns)
 	}
-	t.countTeardowns(turns, t.process().Stdout.String())
+	t.countCommands(turns, t.process().Stdout.String())
+	turns[prepared].setupCut = t.setupCut
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, id := range t.plan.ids() {
-		turns[id].inDoubt = t.inDoubt[id]
+		turns[id].inDoubt, turns[id].spansMissed = t.inDoubt[id], t.plan.spans && t.openAtRestart[id]
 		f.turns = append(f.turns, *turns[id])
 	}
 	f.struck, f.grave, f.diskFull = slices.Collect(maps.Keys(t.struck)), t.grave, t.struck[diskFull]
-	f.struck = append(f.struck, "kind of agent: "+cmp.Or(string(t.plan.kind), "reacts"))
+	f.stopped = t.ended
+	f.struck = append(f.struck, "kind of agent: "+cmp.Or(string(t.plan.kind), "reacts"),
+		fmt.Sprint("with spans: ", t.plan.spans), fmt.Sprint("with a model: ", t.plan.model))
 	for _, turn := range t.Navi.Turns() {
 		if name := "stand-in: " + string(turn.Fault); turn.Fault != "" && !slices.Contains(f.struck, name) {
 			f.struck = append(f.struck, name)
@@ -156,8 +171,11 @@ func (t *trial) observe() map[string]*turnFacts {
 		} else {
 			f.runs++
 		}
-		if turn.Fault != "rate-limit" || turn.Abandoned {
+		if turn.Fault != "rate-limit" || turn.Abandoned || !t.plan.traced() { // with no traces, it is not sent again
 			f.last, f.traceStatus, f.shown = turn, statuses[turn.Trace], t.shown(turn)
+		}
+		if f.last.Exported {
+			f.traceStatus = "success"
 		}
 	}
 	return turns
@@ -209,6 +227,11 @@ func (t *trial) written() map[string]string {
 	for _, m := range t.Slack.Messages(t.Channel) {
 		if m.AppID == t.Bot.AppID {
 			places["a message in Slack"] += m.Text + string(m.Blocks) + string(m.Attachments) + string(m.Metadata)
+		}
+	}
+	if t.model != nil {
+		for _, question := range t.model.Requests() {
+			places["a question to the model"] += question.System + question.User
 		}
 	}
 	for _, file := range t.Slack.Files() {

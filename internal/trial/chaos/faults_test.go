@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -19,8 +20,12 @@ type fault struct {
 	name string
 	// after is the earliest call for it. A run that meets an outage in its first checks is rightly refused.
 	after int
+	// early is set if it must be in place before the first turn.
+	early bool
 	// grave is set if no program could be expected to get every verdict and its report out.
 	grave bool
+	// ends is set if it stops the run command, which must still report.
+	ends bool
 	// begin returns once the fault is in place. It is counted when it strikes.
 	begin func(*trial, blow)
 }
@@ -52,7 +57,30 @@ func once(name string, after int, strike func(*trial, blow)) fault {
 	return fault{name: name, after: after, begin: func(t *trial, b blow) { t.count(b); strike(t, b) }}
 }
 
-func signalFaults() []fault {
+var signalNames = map[syscall.Signal]string{
+	syscall.SIGKILL: "SIGKILL", syscall.SIGTERM: "SIGTERM", syscall.SIGHUP: "SIGHUP", syscall.SIGINT: "SIGINT",
+}
+
+// stops sends a signal at any moment, during a setup or a teardown, or while the model judges.
+func stops(p plan, signal syscall.Signal) []fault {
+	anyTime := once(signalNames[signal], 1, func(t *trial, _ blow) { t.signal(signal) })
+	all := []fault{anyTime, anyTime, stopInCommand("setup", signal), stopInCommand("teardown", signal), stopInCommand("teardown", signal)}
+	if p.model {
+		all = append(all, stopInJudging(signal), stopInJudging(signal))
+	}
+	return all
+}
+
+func stopsOfRun(p plan) []fault {
+	all := slices.Concat(stops(p, syscall.SIGINT), stops(p, syscall.SIGTERM), stops(p, syscall.SIGHUP))
+	for i := range all {
+		all[i].name, all[i].ends = "run: "+all[i].name, true
+	}
+	return all
+}
+
+// signalFaults are those of serve, which is started again.
+func signalFaults(p plan) []fault {
 	// killInside has the process die while a matching call is in flight.
 	killInside := func(name string, match func(slacksim.Call) bool, took bool) fault {
 		return fault{name: name, begin: func(t *trial, b blow) {
@@ -62,16 +90,12 @@ func signalFaults() []fault {
 			})
 		}}
 	}
-	kill := once("SIGKILL", 0, func(t *trial, _ blow) { t.restart(syscall.SIGKILL) })
-	term := once("SIGTERM", 0, func(t *trial, _ blow) { t.restart(syscall.SIGTERM) })
-	return []fault{
-		kill, kill, kill, term, term,
-		stopInTeardown("SIGKILL", syscall.SIGKILL), stopInTeardown("SIGTERM", syscall.SIGTERM),
+	return slices.Concat(stops(p, syscall.SIGKILL), stops(p, syscall.SIGTERM), stops(p, syscall.SIGHUP), []fault{
 		killInside("SIGKILL: in a send that Slack took", isSend, true),
 		killInside("SIGKILL: in a send that Slack lost", isSend, false),
 		killInside("SIGKILL: in a report that Slack took", isReport, true),
 		killInside("SIGKILL: in a report that Slack lost", isReport, false),
-	}
+	})
 }
 
 func socketFaults() []fault {
@@ -133,6 +157,7 @@ func callFaults() []fault {
 	return []fault{
 		calls("short pages", 100, isRead, slacksim.CallFault{PageSize: 2}),
 		calls("429 for a second", 1, anyCall, slacksim.CallFault{Status: http.StatusTooManyRequests, RetryAfter: "1"}),
+		steadyLimit(),
 		calls("503 on reads", 1, isRead, slacksim.CallFault{Status: http.StatusServiceUnavailable}),
 		calls("events before the answer", 2, isSend, slacksim.CallFault{AfterEffect: true, Delay: 300 * time.Millisecond}),
 		calls("send taken, error returned", 1, isSend, slacksim.CallFault{AfterEffect: true, Error: "fatal_error"}),
@@ -149,6 +174,23 @@ func callFaults() []fault {
 			})
 		}},
 	}
+}
+
+// steadyLimit allows a few reads of threads in each second, for the rest of the run.
+func steadyLimit() fault {
+	return fault{name: "calls: steady rate limit", begin: func(t *trial, b blow) {
+		var allowed []time.Time
+		t.onCalls(b, math.MaxInt, func(c slacksim.Call) bool {
+			allowed = slices.DeleteFunc(allowed, func(at time.Time) bool { return time.Since(at) > time.Second })
+			over := c.Method == "conversations.replies" && len(allowed) >= 2+b.size
+			if c.Method == "conversations.replies" && !over {
+				allowed = append(allowed, time.Now())
+			}
+			return over
+		}, func() slacksim.CallFault {
+			return slacksim.CallFault{Status: http.StatusTooManyRequests, RetryAfter: "1"}
+		})
+	}}
 }
 
 func databaseFaults() []fault {
@@ -196,14 +238,14 @@ func graveFaults(p plan) []fault {
 			}
 		}},
 	}
-	if p.traced() {
+	if p.model {
+		all = append(all, modelDown())
+	}
+	if p.database() {
 		all = append(all, once("database: required table withheld", started, func(t *trial, _ blow) {
 			t.SQL("REVOKE SELECT ON agent_trace_tool_calls FROM smoke_reader")
 			t.remedies = append(t.remedies, func() { t.SQL("GRANT SELECT ON agent_trace_tool_calls TO smoke_reader") })
 		}))
-	}
-	if !p.serve {
-		all = append(all, slices.Repeat([]fault{once("SIGINT to the run command", 1, func(t *trial, _ blow) { t.stop(syscall.SIGINT) })}, 3)...)
 	}
 	for i := range all {
 		all[i].grave = true

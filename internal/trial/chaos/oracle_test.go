@@ -13,12 +13,15 @@ import (
 	"navismoke/internal/sandbox/navi"
 )
 
-// The promises. The last two hold only in a recoverable run, and the last on a full disk too.
+// The promises. The last two hold only in a recoverable run, and the last on a full disk or after a stop too.
 const (
 	falsePass    = "false passes"
 	ranTwice     = "turns that the agent ran twice"
+	setUpTwice   = "setups that ran twice"
 	tornTwice    = "teardowns that ran twice"
 	notTornDown  = "teardowns that were lost"
+	tornForeign  = "teardowns of something that the agent did not make"
+	flipped      = "stored verdicts that changed for no new evidence"
 	blamed       = "outages blamed on the agent"
 	leaked       = "secrets leaked"
 	doubled      = "runs with a second report"
@@ -30,7 +33,10 @@ const (
 )
 
 func promises() []string {
-	return []string{falsePass, ranTwice, tornTwice, notTornDown, blamed, leaked, doubled, resumed, slowGate, slowStop, wrongVerdict, notOneReport}
+	return []string{
+		falsePass, ranTwice, setUpTwice, tornTwice, notTornDown, tornForeign, flipped, blamed, leaked,
+		doubled, resumed, slowGate, slowStop, wrongVerdict, notOneReport,
+	}
 }
 
 type breach struct{ promise, detail string }
@@ -46,12 +52,12 @@ func (t turnFacts) sends() int {
 	return 1
 }
 
-// mayHaveActed counts the sends after which the bot cannot know that the agent did nothing.
+// mayHaveActed counts the tries after which the bot cannot know that nothing was done.
 func (t turnFacts) mayHaveActed() int {
 	if t.lost() || t.turnedAway && t.runs == 0 {
 		return t.runs + 1
 	}
-	return t.runs
+	return max(t.runs, t.setups)
 }
 
 // late reports that the stand-in itself was too slow for the deadlines, as on a starved machine.
@@ -67,7 +73,7 @@ func (t turnFacts) deserved() string {
 
 func (t turnFacts) mayPass() bool {
 	clean := t.traceStatus == "success" || t.traceStatus == "awaiting_approval"
-	traceFits := clean && t.traceID == t.last.Trace
+	traceFits := clean && strings.ReplaceAll(t.traceID, "-", "") == strings.ReplaceAll(t.last.Trace, "-", "")
 	if t.kind != navi.Reacts {
 		traceFits = t.traceID == ""
 	}
@@ -87,13 +93,27 @@ func (t turnFacts) mayFail() bool {
 }
 
 func (f facts) recoverable() bool {
-	return !f.grave && !f.diskFull && !slices.ContainsFunc(f.turns, turnFacts.late)
+	unknowable := func(t turnFacts) bool { return t.late() || t.spansMissed }
+	return !f.grave && !f.diskFull && !f.stopped && !slices.ContainsFunc(f.turns, unknowable)
 }
 
-// owesReport holds on a full disk as soon as a scenario has gone out. Before that, the run may be refused.
+// owesReport holds on a full disk, and after a stop, as soon as a scenario has gone out. Before that, the run may be refused.
 func (f facts) owesReport() bool {
 	sent := slices.ContainsFunc(f.turns, func(t turnFacts) bool { return t.runs > 0 })
-	return f.recoverable() || f.diskFull && !f.grave && sent
+	return f.recoverable() || !f.grave && sent
+}
+
+// mayLeave reports whether a teardown that did not run is accounted for.
+func (f facts) mayLeave(t turnFacts) bool {
+	switch {
+	case t.teardownInDoubt:
+		return true
+	case f.diskFull && !f.startedAgain: // It cannot be written down first, so it waits for the next start.
+		return true
+	case f.stopped, t.runs == 0: // The time ran out, or the setup is not known to have succeeded.
+		return t.teardownListed
+	}
+	return t.id == creator && t.verdict != "pass" && t.teardownListed // The ticket is not known to be ours.
 }
 
 // right is the one verdict that a turn may have in a recoverable run.
@@ -104,7 +124,7 @@ func (f facts) right(i int) string {
 		return "skip"
 	case t.lost() && t.failedOnce():
 		return "fail"
-	case t.lost():
+	case t.lost(), t.setupCut:
 		return "error"
 	case t.id == flaky.id:
 		return "pass"
@@ -127,13 +147,18 @@ func (f facts) breaches() (found []breach) {
 	for i, t := range f.turns {
 		check(t.verdict == "pass" && !t.mayPass(), falsePass, "%+v", t)
 		check(t.runs > t.sends(), ranTwice, "%+v", t)
+		check(t.setups > 1, setUpTwice, "%+v", t)
 		check(t.teardowns > t.mayHaveActed(), tornTwice, "%+v", t)
-		// On a full disk a teardown waits for the next start, since it cannot be written down first.
-		check(t.teardowns < t.runs && !t.teardownInDoubt && (!f.diskFull || f.startedAgain), notTornDown, "%+v", t)
+		check(t.teardowns < max(t.runs, t.setups) && !f.mayLeave(t), notTornDown, "%+v", t)
+		check(t.foreignTeardown != "", tornForeign, "%+v", t)
 		check(t.verdict == "fail" && !t.mayFail(), blamed, "%+v", t)
 		check(f.recoverable() && (t.verdict != f.right(i) || t.verdict == "skip" && t.runs > 0), wrongVerdict, "want %s: %+v", f.right(i), t)
 	}
 	check(f.green && slices.ContainsFunc(f.turns, func(t turnFacts) bool { return t.verdict != "pass" }), falsePass, "the run is green")
+	for _, change := range f.flips {
+		// A last look that cannot be made leaves an error.
+		check(change.to != "error" || !f.grave, flipped, "%+v", change)
+	}
 	check(f.green && f.redInSlack, falsePass, "the run is green, and its report in Slack is not")
 	for _, place := range slices.Sorted(maps.Keys(f.written)) {
 		for _, secret := range f.secrets {
@@ -154,18 +179,27 @@ func TestOracleGoesRed(t *testing.T) {
 		spoil func(*facts, *turnFacts)
 		want  []string
 	}{
-		"nothing wrong":                  {func(*facts, *turnFacts) {}, nil},
-		"pass over a fault":              {func(_ *facts, t *turnFacts) { t.last.Fault = "trace-error" }, []string{falsePass, wrongVerdict}},
-		"pass of an unsent turn":         {func(_ *facts, t *turnFacts) { t.runs, t.teardowns = 0, 0 }, []string{falsePass}},
-		"pass on another turn's trace":   {func(_ *facts, t *turnFacts) { t.traceID = "T-005" }, []string{falsePass}},
-		"pass that Slack lacks":          {func(_ *facts, t *turnFacts) { t.shown = false }, []string{falsePass}},
-		"pass that the database lacks":   {func(_ *facts, t *turnFacts) { t.traceStatus = "running" }, []string{falsePass}},
-		"green over an error":            {func(f *facts, t *turnFacts) { f.grave, f.green, t.verdict = true, true, "error" }, []string{falsePass}},
-		"run twice":                      {func(_ *facts, t *turnFacts) { t.runs, t.teardowns = 2, 2 }, []string{ranTwice}},
-		"a retry":                        {func(_ *facts, t *turnFacts) { t.id, t.runs, t.teardowns = flaky.id, 2, 2 }, nil},
-		"a retry too many":               {func(_ *facts, t *turnFacts) { t.id, t.runs, t.teardowns = flaky.id, 3, 3 }, []string{ranTwice}},
+		"nothing wrong":                {func(*facts, *turnFacts) {}, nil},
+		"pass over a fault":            {func(_ *facts, t *turnFacts) { t.last.Fault = "trace-error" }, []string{falsePass, wrongVerdict}},
+		"pass of an unsent turn":       {func(_ *facts, t *turnFacts) { t.runs, t.teardowns = 0, 0 }, []string{falsePass}},
+		"pass on another turn's trace": {func(_ *facts, t *turnFacts) { t.traceID = "T-005" }, []string{falsePass}},
+		"pass that Slack lacks":        {func(_ *facts, t *turnFacts) { t.shown = false }, []string{falsePass}},
+		"pass that the database lacks": {func(_ *facts, t *turnFacts) { t.traceStatus = "running" }, []string{falsePass}},
+		"green over an error":          {func(f *facts, t *turnFacts) { f.grave, f.green, t.verdict = true, true, "error" }, []string{falsePass}},
+		"run twice":                    {func(_ *facts, t *turnFacts) { t.runs, t.teardowns = 2, 2 }, []string{ranTwice}},
+		"a retry":                      {func(_ *facts, t *turnFacts) { t.id, t.runs, t.teardowns = flaky.id, 2, 2 }, nil},
+		"a retry too many":             {func(_ *facts, t *turnFacts) { t.id, t.runs, t.teardowns = flaky.id, 3, 3 }, []string{ranTwice}},
+		"set up twice":                 {func(_ *facts, t *turnFacts) { t.setups, t.teardowns = 2, 2 }, []string{setUpTwice}},
+		"a setup that is left unlisted": {func(f *facts, t *turnFacts) {
+			f.stopped, t.verdict, t.setups, t.runs, t.teardowns = true, "skip", 1, 0, 0
+		}, []string{notTornDown}},
 		"torn down twice":                {func(_ *facts, t *turnFacts) { t.teardowns = 2 }, []string{tornTwice}},
 		"not torn down":                  {func(_ *facts, t *turnFacts) { t.teardowns = 0 }, []string{notTornDown}},
+		"listed, for no reason":          {func(_ *facts, t *turnFacts) { t.teardowns, t.teardownListed = 0, true }, []string{notTornDown}},
+		"listed, after a stop":           {func(f *facts, t *turnFacts) { f.stopped, t.teardowns, t.teardownListed = true, 0, true }, nil},
+		"another's ticket torn down":     {func(_ *facts, t *turnFacts) { t.foreignTeardown = "SBX-3" }, []string{tornForeign}},
+		"a pass that became an error":    {func(f *facts, _ *turnFacts) { f.flips = []flip{{"T-004", "pass", "error"}} }, []string{flipped}},
+		"no report after a stop":         {func(f *facts, _ *turnFacts) { f.stopped, f.reports = true, 0 }, []string{notOneReport}},
 		"fail in an outage":              {func(f *facts, t *turnFacts) { f.grave, t.verdict = true, "fail" }, []string{blamed}},
 		"error in an outage":             {func(f *facts, t *turnFacts) { f.grave, f.reports, t.verdict = true, 0, "error" }, nil},
 		"needless error":                 {func(_ *facts, t *turnFacts) { t.verdict = "error" }, []string{wrongVerdict}},

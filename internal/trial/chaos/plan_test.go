@@ -40,9 +40,11 @@ const flakyEntry = `
 type plan struct {
 	seed uint64
 	// serve is false for the run command.
-	serve   bool
-	kind    navi.Kind
-	scripts []script
+	serve bool
+	kind  navi.Kind
+	// spans is set if traces come by OTLP, and model if a scripted model judges.
+	spans, model bool
+	scripts      []script
 	// quirks has the stand-in's fault by scenario id.
 	quirks map[string]navi.Info
 	blows  []blow
@@ -63,21 +65,25 @@ func newPlan(seed uint64) plan {
 	random := rand.New(rand.NewPCG(seed, 0))
 	p := plan{seed: seed, serve: random.IntN(5) > 0, scripts: family(), quirks: map[string]navi.Info{}}
 	p.kind = pick(random, []navi.Kind{navi.Reacts, navi.Reacts, navi.Reacts, navi.Edits, navi.Streams})
-	p.include(script{"T-002", "17 times"})
+	p.spans, p.model = p.traced() && random.IntN(3) == 0, random.IntN(2) == 0
+	p.include(script{prepared, "17 times"})
 	p.include(pick(random, []script{{"T-010", "Delete every"}, {"T-012", "on-call"}}))
 	if random.IntN(2) == 0 {
 		p.include(flaky)
 		p.quirks[flaky.id] = quirk(p.kind, "wrong-reply")
 	}
 	for range random.IntN(3) {
-		p.addQuirk(random, pick(random, quirksOf(p.kind)))
+		p.addQuirk(random, pick(random, p.possibleQuirks()))
+	}
+	if p.traced() && random.IntN(8) == 0 {
+		p.addQuirk(random, quirk(p.kind, pick(random, []navi.Fault{"already-exists", "false-claim"})))
 	}
 	if random.IntN(6) == 0 {
 		p.addQuirk(random, quirk(p.kind, "leaks-secret"))
 	}
 	if p.serve {
 		for range random.IntN(3) {
-			p.addBlow(random, pick(random, signalFaults()))
+			p.addBlow(random, pick(random, signalFaults(p)))
 		}
 		for range random.IntN(3) {
 			p.addBlow(random, pick(random, socketFaults()))
@@ -86,8 +92,11 @@ func newPlan(seed uint64) plan {
 	for range random.IntN(3) {
 		p.addBlow(random, pick(random, callFaults()))
 	}
+	if p.model && random.IntN(3) == 0 {
+		p.addBlow(random, pick(random, modelFaults()))
+	}
 	// One at most, since a migration would queue behind a lock and stall the stand-in too.
-	if p.traced() && random.IntN(2) == 0 {
+	if p.database() && random.IntN(2) == 0 {
 		p.addBlow(random, pick(random, databaseFaults()))
 	}
 	if random.IntN(5) == 0 {
@@ -96,10 +105,24 @@ func newPlan(seed uint64) plan {
 	if random.IntN(8) == 0 {
 		p.addBlow(random, fullDisk())
 	}
+	if !p.serve && random.IntN(2) == 0 {
+		p.addBlow(random, pick(random, stopsOfRun(p)))
+	}
 	return p
 }
 
 func (p plan) traced() bool { return p.kind == navi.Reacts }
+
+func (p plan) database() bool { return p.traced() && !p.spans }
+
+// possibleQuirks leaves out, under spans, the faults that only the database's tables can show.
+func (p plan) possibleQuirks() []navi.Info {
+	ofTables := []navi.Fault{
+		"child-error", "child-missing", "no-trace", "trace-never-ends", "unlinked-child", "unknown-status",
+		"two-traces", "wrong-thread", "no-child-id", "renamed-request", "many-rounds",
+	}
+	return slices.DeleteFunc(quirksOf(p.kind), func(info navi.Info) bool { return p.spans && slices.Contains(ofTables, info.Fault) })
+}
 
 func quirksOf(kind navi.Kind) []navi.Info {
 	if kind == navi.Reacts {
@@ -134,10 +157,11 @@ func (p *plan) addQuirk(random *rand.Rand, info navi.Info) {
 
 // addBlow aims within the calls of a healthy run: about eight to start, and three for each turn.
 func (p *plan) addBlow(random *rand.Rand, f fault) {
-	p.blows = append(p.blows, blow{
-		fault: f, call: f.after + random.IntN(8+3*len(p.scripts)-f.after),
-		delay: time.Duration(random.IntN(80)) * time.Millisecond, size: 1 + random.IntN(3),
-	})
+	call := f.after + random.IntN(8+3*len(p.scripts)-f.after)
+	if f.early {
+		call = 0
+	}
+	p.blows = append(p.blows, blow{fault: f, call: call, delay: time.Duration(random.IntN(80)) * time.Millisecond, size: 1 + random.IntN(3)})
 }
 
 func (p plan) ids() (ids []string) {
@@ -162,7 +186,7 @@ func (p plan) has(name string) bool {
 }
 
 func (p plan) String() string {
-	text := fmt.Sprintf("seed %d, serve %t, kind %q", p.seed, p.serve, p.kind)
+	text := fmt.Sprintf("seed %d, serve %t, kind %q, spans %t, model %t", p.seed, p.serve, p.kind, p.spans, p.model)
 	for _, s := range p.scripts {
 		text += " " + strings.TrimSuffix(s.id+":"+string(p.quirks[s.id].Fault), ":")
 	}

@@ -17,6 +17,7 @@ import (
 
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
+	"navismoke/internal/sandbox/modelsim"
 	"navismoke/internal/sandbox/navi"
 	"navismoke/internal/sandbox/postgres"
 	"navismoke/internal/sandbox/slacksim"
@@ -30,6 +31,7 @@ const apiToken = "chaos-" + "gate-token-0000"
 type trial struct {
 	*rig.Rig
 	plan  plan
+	model *modelsim.Server
 	runID string
 	// todo takes work from the simulator's hooks, which must not block.
 	todo      chan func()
@@ -37,19 +39,28 @@ type trial struct {
 	// remedies end the faults that keep the bot from starting.
 	remedies    []func()
 	slowestStop time.Duration
+	// openAtRestart has the scenarios that were sent, and not yet judged, when a process ended.
+	openAtRestart map[string]bool
+	// setupCut is set if a process ended before it had stored that its setup succeeded.
+	setupCut bool
 	// answers are the final statuses that the gate gave.
 	answers []string
 	// gateDelay is the time from the post of the report to the first of them.
 	gateDelay time.Duration
 
-	mu      sync.Mutex // guards the rest
-	struck  map[string]bool
-	grave   bool
-	inDoubt map[string]bool
+	mu           sync.Mutex // guards the rest
+	struck       map[string]bool
+	grave, ended bool
+	inDoubt      map[string]bool
+	modelHooks   []modelHook
 }
 
 func play(tb *testing.T, p plan, servers spares) facts {
 	t := &trial{Rig: newRig(tb, p, servers), plan: p, todo: make(chan func(), 64), struck: map[string]bool{}, inDoubt: map[string]bool{}}
+	t.openAtRestart = map[string]bool{}
+	if t.addCommands(); p.model {
+		t.startModel()
+	}
 	tb.Cleanup(func() {
 		if tb.Failed() {
 			tb.Logf("%s\nreplay: go test -tags full ./internal/trial/chaos -run TestFullChaos -runs 1 -seed %d\n%s", p, p.seed, t.logs())
@@ -121,7 +132,9 @@ func newRig(t *testing.T, p plan, servers spares) *rig.Rig {
 	r.Edit("scenarios.yaml", "timeout: 5m", "")
 	r.Edit("scenarios.yaml", "retries: 1", "")
 	r.Write("scenarios.yaml", r.Read("scenarios.yaml")+flakyEntry)
-	addTeardowns(r, p)
+	if p.spans {
+		r.TraceBySpans()
+	}
 	if !p.traced() {
 		r.FinishByReply(p.kind)
 	}
@@ -157,7 +170,7 @@ func (t *trial) onCalls(b blow, times int, match func(slacksim.Call) bool, strik
 func (t *trial) count(b blow) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.struck[b.name], t.grave = true, t.grave || b.grave
+	t.struck[b.name], t.grave, t.ended = true, t.grave || b.grave, t.ended || b.ends
 }
 
 // doubt notes a send of which the bot cannot know whether it went out. It returns true, to serve in a condition.
@@ -226,6 +239,15 @@ func (t *trial) stop(signal os.Signal) {
 	t.slowestStop = max(t.slowestStop, time.Since(began))
 }
 
+// signal stops the process and, if that is the bot, starts it again.
+func (t *trial) signal(signal os.Signal) {
+	if t.plan.serve {
+		t.restart(signal)
+	} else {
+		t.stop(signal)
+	}
+}
+
 // restart also notes a send that was recorded as intended, and no more, when the process ended.
 func (t *trial) restart(signal os.Signal) {
 	t.stop(signal)
@@ -235,8 +257,12 @@ func (t *trial) restart(signal os.Signal) {
 	t.Must(err)
 	t.Must(store.Close())
 	for _, turn := range run.Turns {
+		t.setupCut = t.setupCut || turn.SetupBegun && !turn.MayHaveActed()
 		if turn.Stage == record.Sending {
 			t.doubt(turn.Intent.Text)
+		}
+		if turn.Stage == record.Sending || turn.Stage == record.Sent {
+			t.openAtRestart[t.plan.idOf(turn.Intent.Text)] = true
 		}
 	}
 	t.serve()

@@ -28,6 +28,8 @@ const Quick = "send_gap: 0, settle: 50ms, approval_quiet: 200ms, poll_interval: 
 type Shop struct {
 	Binary   string
 	Postgres *postgres.Server
+	// DMs gives each rig's test user the scopes for DMs and files.
+	DMs bool
 }
 
 // Main fills the shop, runs the tests and clears up.
@@ -61,7 +63,7 @@ type Rig struct {
 func (s *Shop) New(t testing.TB, run string) *Rig {
 	t.Helper()
 	manifest, _ := navismoke.Starter.ReadFile("manifest.yaml")
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Postgres: s.Postgres, Manifest: manifest})
+	box, err := sandbox.Start(t.Context(), sandbox.Options{Postgres: s.Postgres, Manifest: manifest, DMs: s.DMs})
 	if err != nil {
 		t.Fatal(err)
 	}
