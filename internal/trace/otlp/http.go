@@ -116,6 +116,7 @@ func (r *Receiver) take(body []byte, media string) (ptraceotlp.ExportResponse, e
 		r.noteArrival()
 	}
 	if invalid > 0 {
+		r.Miss("spans with no trace id or span id were refused while this turn was open, and may have been its own")
 		response.PartialSuccess().SetRejectedSpans(int64(invalid))
 		response.PartialSuccess().SetErrorMessage("a span needs a trace id and a span id")
 	}

@@ -105,7 +105,7 @@ func post(r *Receiver, body io.Reader) *httptest.ResponseRecorder {
 	return reply
 }
 
-func TestASpanWithNoIDIsRejectedAlone(t *testing.T) {
+func TestASpanWithNoIDIsRefusedAndMayBeOurs(t *testing.T) {
 	r, batch := begin(Options{}), turn()
 	batch.ResourceSpans().At(0).ScopeSpans().At(0).Spans().AppendEmpty()
 	body, _ := encodings(batch)
@@ -113,7 +113,7 @@ func TestASpanWithNoIDIsRejectedAlone(t *testing.T) {
 	if err := answer.UnmarshalProto(reply.Body.Bytes()); err != nil || reply.Code != http.StatusOK || answer.PartialSuccess().RejectedSpans() != 1 {
 		t.Errorf("answer = %d %q", reply.Code, reply.Body)
 	}
-	if roots, err := r.Roots(t.Context(), ourRef); len(roots) != 1 {
+	if roots, err := r.Roots(t.Context(), ourRef); err == nil || !strings.Contains(err.Error(), "were refused") {
 		t.Errorf("Roots = %v, %v", roots, err)
 	}
 }

@@ -83,7 +83,9 @@ func (r *Receiver) Server() *http.Server {
 	const streams, buffer = 16, 128 << 10
 	return &http.Server{
 		Handler: r, Protocols: &protocols, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
-		HTTP2: &http.HTTP2Config{MaxConcurrentStreams: streams, MaxReceiveBufferPerStream: buffer, MaxReceiveBufferPerConnection: (streams + 4) * buffer},
+		HTTP2: &http.HTTP2Config{
+			MaxConcurrentStreams: streams, MaxReceiveBufferPerStream: buffer, MaxReceiveBufferPerConnection: (streams + 4) * buffer,
+		},
 	}
 }
 

@@ -66,18 +66,45 @@ func (c *call) learn(other dialect.Call) {
 // callIndex has a turn's calls, and finds them by id and by name.
 type callIndex struct {
 	all          []*call
-	byID, byName map[string][]*call
+	byID, byName buckets
 }
 
 func (x *callIndex) add(c *call) {
-	x.all, x.byName[c.Name] = append(x.all, c), append(x.byName[c.Name], c)
+	x.all = append(x.all, c)
+	x.byName.add(c.Name, c)
 	x.setID(c, c.ID)
 }
 
 func (x *callIndex) setID(c *call, id string) {
 	if id != "" {
-		c.ID, x.byID[id] = id, append(x.byID[id], c)
+		c.ID = id
+		x.byID.add(id, c)
 	}
+}
+
+type buckets map[string]bucket
+
+type bucket struct {
+	calls []*call
+	// asked counts those at the start whose round is known.
+	asked int
+}
+
+func (all buckets) add(key string, c *call) {
+	all[key] = bucket{append(all[key].calls, c), all[key].asked}
+}
+
+// open returns a key's calls. A round's first span need not look at those that other rounds asked for.
+func (all buckets) open(key string, t *telling) []*call {
+	b := all[key]
+	if t.asks == nil || t.in != t.asks.spans[0] || b.calls == nil {
+		return b.calls
+	}
+	for b.asked < len(b.calls) && b.calls[b.asked].askedIn != nil {
+		b.asked++
+	}
+	all[key] = b
+	return b.calls[b.asked:]
 }
 
 // addToolSpan returns the call that a tool's span is of.
@@ -104,7 +131,10 @@ func (w *work) sameCall(s *span, at position) *call {
 			return c
 		}
 	}
-	for _, c := range w.calls.byName[name] {
+	if !w.recordedTwice(s) {
+		return nil
+	}
+	for _, c := range w.calls.byName[name].calls {
 		if c.among == at.conversation && recordsAgain(s, c.spans) && agrees(c) {
 			return c
 		}
@@ -209,17 +239,18 @@ func (t *telling) mayTellOf(c *call, told dialect.Call) bool {
 }
 
 func (w *work) findByID(t *telling, told dialect.Call) *call {
-	return t.find(w.calls.byID[told.ID], told, func(c *call) bool {
-		return c.ID == told.ID && !differ(c.Name, told.Name) && (!differ(c.Digest, told.Digest) || len(w.calls.byID[told.ID]) == 1)
+	return t.find(w.calls.byID.open(told.ID, t), told, func(c *call) bool {
+		idIsUnique := len(w.calls.byID[told.ID].calls) == 1
+		return c.ID == told.ID && !differ(c.Name, told.Name) && (idIsUnique || !differ(c.Digest, told.Digest))
 	})
 }
 
 func (w *work) findByArguments(t *telling, told dialect.Call) *call {
-	return t.find(w.calls.byName[told.Name], told, func(c *call) bool { return told.Digest != 0 && c.Digest == told.Digest })
+	return t.find(w.calls.byName.open(told.Name, t), told, func(c *call) bool { return told.Digest != 0 && c.Digest == told.Digest })
 }
 
 func (w *work) findByName(t *telling, told dialect.Call) *call {
-	return t.find(w.calls.byName[told.Name], told, func(c *call) bool {
+	return t.find(w.calls.byName.open(told.Name, t), told, func(c *call) bool {
 		afterNextRound := t.asks != nil && t.asks.next != nil && c.start > t.asks.next.spans[0].end
 		return told.Name != "" && !afterNextRound
 	})

@@ -13,8 +13,8 @@ import (
 	"navismoke/internal/trace"
 )
 
-const oneTraceForEachSpan = "each span arrived as a trace of its own, as with OpenLLMetry used alone, so the turn's work cannot be put together; " +
-	"wrap the handling of a message in one parent span"
+const oneTraceForEachSpan = "each span arrived as a trace of its own, as with OpenLLMetry used alone, " +
+	"so the turn's work cannot be put together; wrap the handling of a message in one parent span"
 
 // roots returns the traces that stand for a send's turn. There should be one.
 func (r *run) roots(s *send, agent string) ([]string, error) {
@@ -41,8 +41,11 @@ func (r *run) roots(s *send, agent string) ([]string, error) {
 		return nil, fmt.Errorf("%d traces of one span each could be this turn's: %s", len(candidates), oneTraceForEachSpan)
 	}
 	best := slices.MaxFunc(candidates, func(a, b candidate) int { return cmp.Compare(a.rank, b.rank) })
-	if err := r.doubtAbout(best, s); err != nil {
+	if err := r.doubtAbout(best, s, otherMayCome); err != nil {
 		return nil, err
+	}
+	if best.rank == theAgent {
+		r.seenAgent = &stranger{agent: best.agentName(), offersTools: best.offersTools}
 	}
 	var ids []string
 	for _, c := range candidates {
@@ -162,13 +165,19 @@ func (r *run) isLinkedToTurn(t *held) bool {
 
 const addTS = "add the thread's ts to a span as an attribute"
 
-// doubtAbout returns an error if the best candidate may be a guardrail's trace, and the agent's own one that we could not match.
-func (r *run) doubtAbout(best candidate, s *send) error {
+// isOtherThan reports whether this is the trace of another agent than that of a candidate with no tools.
+func (n stranger) isOtherThan(c candidate) bool { return n.agent != c.agentName() || n.offersTools }
+
+// doubtAbout returns an error if the best candidate may be a guardrail's trace, while the agent's own is late or could not be matched.
+func (r *run) doubtAbout(best candidate, s *send, otherMayCome bool) error {
 	if best.rank == theAgent {
 		return nil
 	}
+	if otherMayCome && (best.rank == modelCall || r.seenAgent != nil && r.seenAgent.isOtherThan(best)) {
+		return fmt.Errorf("only the trace %s has arrived, which has no tools and may be a guardrail's; raise run.grace", best.id)
+	}
 	for _, n := range r.unclaimedOf(s.rivals) {
-		if n.agent != best.agentName() || n.offersTools {
+		if n.isOtherThan(best) {
 			return fmt.Errorf("the trace %s matches this message, but has no tools and may be a guardrail's, while %s called tools "+
 				"and matches no message; %s, or give the agent's span the name in agent.name", best.id, n.id, addTS)
 		}

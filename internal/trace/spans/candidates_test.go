@@ -32,6 +32,18 @@ func TestAGuardrailOrATitleIsNotTheAgent(t *testing.T) {
 			r.wantError(ref, "may be a guardrail's")
 		})
 	}
+	for name, aside := range map[string][]fake{"a model call": {modelSpan(1, 0, ourText)}, "an agent": guard} {
+		inRun(t, name+" that comes a batch sooner", "hello", func(r rig, first trace.Ref) {
+			r.export(9, calling("scan", "hello")...)
+			r.wantRoots(first, 9)
+			ref := r.send(ourText, "", replyTS)
+			r.export(1, aside...)
+			r.wantError(ref, "may be a guardrail's")
+			time.Sleep(5 * time.Second)
+			r.export(2, calling("delete", ourText)...)
+			r.wantRoots(ref, 2)
+		})
+	}
 	inRun(t, "an agent that calls no tool is known by its tools", ourText, func(r rig, ref trace.Ref) {
 		r.export(1, guard...)
 		r.export(2, agentSpan(1, 0, "desk"), modelSpan(2, 1, ourText).with("gen_ai.tool.definitions", `[{"name":"scan"}]`))

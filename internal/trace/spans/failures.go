@@ -70,7 +70,8 @@ func (w *work) modelErrors() map[*node]string {
 	return errs
 }
 
-// failedSteps lists, for each agent, the failures that nothing else in the tree shows. Of those that pass an error up, it has the innermost.
+// failedSteps lists, for each agent, the failures that nothing else in the tree shows.
+// Of those that pass an error up, it has the innermost.
 func (w *work) failedSteps(modelErrors map[*node]string) map[*node][]string {
 	steps := map[*node][]string{}
 	above := w.aboveRoot()

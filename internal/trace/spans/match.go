@@ -64,6 +64,11 @@ func (s *send) open(delay time.Duration) bool {
 // settled reports whether it has its traces, and nothing has been heard of them for a while.
 func (s *send) settled(delay time.Duration) bool { return len(s.traces) > 0 && !s.open(delay) }
 
+// isPartOf reports whether its text lies within that of a message in another thread.
+func (s *send) isPartOf(other *send) bool {
+	return other.thread != s.thread && other.text != s.text && strings.Contains(other.text, s.text)
+}
+
 // fit is how well a trace matches a send.
 type fit int
 
@@ -153,10 +158,13 @@ func (r *run) match(t *held) {
 	for _, s := range r.sends[:t.sendsBefore] {
 		fit := s.fit(t, requests)
 		// A request that holds a longer message of ours also holds any that is a part of it.
-		isPart := fit == byDecoratedText && fit == best && owner.thread != s.thread && owner.text != s.text && strings.Contains(owner.text, s.text)
+		isPart := fit == byDecoratedText && fit == best && s.isPartOf(owner)
 		if fit >= best && !isPart {
 			owner, best = s, fit
 		}
+	}
+	if owner != nil && t.resumes() {
+		owner = r.latestInThread(owner, t)
 	}
 	if owner == nil && t.hasWork {
 		for _, s := range r.sends {
@@ -179,4 +187,15 @@ func (r *run) match(t *held) {
 	case t.place == nil:
 		t.place = r.unclaimed.PushBack(t)
 	}
+}
+
+// latestInThread returns the send that had the agent take up the work of another, as a reply of "yes" does. It may be s itself.
+func (r *run) latestInThread(s *send, t *held) *send {
+	hasOwn := len(s.traces) > 1 || len(s.traces) == 1 && !s.traces[t]
+	for _, later := range slices.Backward(r.sends[s.order+1 : t.sendsBefore]) {
+		if hasOwn && later.thread == s.thread && later.mayHaveCaused(t) {
+			return later
+		}
+	}
+	return s
 }

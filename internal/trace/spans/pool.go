@@ -217,7 +217,8 @@ func (p *Pool) Roots(_ context.Context, ref trace.Ref) ([]string, error) {
 	defer p.mu.Unlock()
 	s := p.sendOf(ref)
 	if s == nil {
-		return nil, errors.New("the message was sent before this process began to keep spans, as after a restart, so some of its spans may be lost")
+		return nil, errors.New("the message was sent before this process began to keep spans, " +
+			"as after a restart, so some of its spans may be lost")
 	}
 	p.run.sent(s, ref)
 	if s.pending() {

@@ -102,10 +102,13 @@ func (w *work) unreadAnswer() string {
 	return ""
 }
 
-// unsureHold finds calls of which some may wait for approval while others ran and returned nothing.
+// unsureHold finds a call that may wait for approval, or may have run with no result.
 func (w *work) unsureHold() string {
 	var first *call
 	for _, c := range w.calls.all {
+		if c.unanswered() && c.anySpan(func(s *span) bool { return s.Deferred }) {
+			return fmt.Sprintf("the call to %q was deferred, so it is not known whether it ran; for an approval, raise ApprovalRequired", c.Name)
+		}
 		if !c.looksHeld() {
 			continue
 		}
@@ -128,7 +131,8 @@ func (w *work) noToolsRecorded() string {
 	case len(w.spans) == 1:
 		return "it has only one span, so the work may be in other traces; put the spans of one message under one parent span"
 	case w.root.spans == nil && len(w.calls.all) == 0 && !slices.ContainsFunc(w.rounds, showsAsks):
-		return "it has no span of an agent or a tool, so tool calls may not be recorded; instrument the agent's framework as well as its model client"
+		return "it has no span of an agent or a tool, so tool calls may not be recorded; " +
+			"instrument the agent's framework as well as its model client"
 	}
 	return ""
 }

@@ -45,6 +45,7 @@ var messagesOf = func() map[string][]string {
 		"held":                 "Delete order 1042.",
 		"held_in_tool":         "Archive order 1042.",
 		"approved rejected":    "Delete order 1042.|",
+		"in_words":             "Delete order 1042.|Yes",
 		"tool_named_agent":     "Give order 1042 to Kim.",
 	} {
 		for play := range strings.FieldsSeq(plays) {

@@ -43,6 +43,9 @@ type run struct {
 	dropOrder      []droppedTrace
 	forgottenUntil time.Time
 
+	// seenAgent is what the trace of the agent itself looked like in the latest turn, or nil.
+	seenAgent *stranger
+
 	// The rest explains why a send has no trace.
 	heard bool
 	// loneSpans counts an agent's spans that have no parent, and linked is set once one has had a parent.
@@ -179,8 +182,8 @@ func (r *run) noteDropped(id pcommon.TraceID, startedBy time.Time) {
 }
 
 func (r *run) overCap() string {
-	return fmt.Sprintf("spans that may be this turn's were dropped to stay within the limits of %d MiB in all, and a quarter of that or %d spans for one trace; "+
-		"export fewer spans to this receiver", r.memory>>20, maxSpans)
+	return fmt.Sprintf("spans that may be this turn's were dropped to stay within the limits of %d MiB in all, "+
+		"and a quarter of that or %d spans for one trace; export fewer spans to this receiver", r.memory>>20, maxSpans)
 }
 
 // tree returns a trace as it stands, with those that are linked to it.

@@ -257,3 +257,25 @@ func BenchmarkForeignSpans(b *testing.B) {
 		b.ReportMetric(end, "MiB-at-600s")
 	}
 }
+
+// BenchmarkLongTrace builds the tree of a trace with ever more rounds, up to the limit of spans. The time for a span should hold.
+func BenchmarkLongTrace(b *testing.B) {
+	for _, size := range []int{1000, maxSpans} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			r := newRig(b, Options{})
+			r.send(ourText, "", ourTS)
+			spans := []fake{agentSpan(1, 0, "desk", ourText)}
+			for n := 2; n+1 <= size; n += 2 {
+				ask := modelSpan(uint64(n), 1).with("gen_ai.output.messages", `[{"type":"tool_call","name":"scan","arguments":{"n":7}}]`)
+				spans = append(spans, ask.at(n, n), toolSpan(uint64(n+1), 1, "scan").at(n+1, n+1))
+			}
+			r.export(1, spans...)
+			for b.Loop() {
+				if root := r.tree(1).Root(); len(root.Calls) != len(spans)/2 || root.Gap+root.Unreadable != "" {
+					b.Fatalf("%d calls; %s%s", len(root.Calls), root.Gap, root.Unreadable)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/span")
+		})
+	}
+}

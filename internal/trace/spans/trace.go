@@ -154,6 +154,12 @@ func (t *held) requests() (all []string) {
 	return all
 }
 
+// resumes reports whether the trace goes on with an earlier one's request: its first model call already knew of tool calls.
+func (t *held) resumes() bool {
+	models := slices.DeleteFunc(slices.Clone(t.asked), func(s *span) bool { return s.Role != dialect.Model })
+	return len(models) > 0 && len(slices.MinFunc(models, byStart).Input.Calls) > 0
+}
+
 func (t *held) withinTool(s *span) bool {
 	for range maxDepth {
 		if s = t.spans[s.parent]; s == nil || s.Role == dialect.Tool {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.opentelemetry.io/collector/pdata/pcommon"
+	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
@@ -183,5 +184,32 @@ func TestAnAgentThatHangsAfterAToolFails(t *testing.T) {
 		// If the model had answered, the root is only lost.
 		tree, _ = play(t, rec.withLast(dropWhere(func(s recorded) bool { return s.ParentSpanID().IsEmpty() })))
 		wantVerdict(t, tree, "tools: [lookup_order]", record.Error, timedOut)
+	})
+}
+
+func TestAnApprovalInWordsGetsTheTraceThatGoesOn(t *testing.T) {
+	for _, pattern := range []string{"*/approved", "*/rejected"} {
+		eachRecording(t, pattern, func(t *testing.T, rec recording) {
+			want := rec.want()
+			rec.play = "in_words"
+			if got := sketch(play(t, rec)); got != want {
+				t.Errorf("got %s", got)
+			}
+		})
+	}
+}
+
+func TestAnMCPErrorShowsWithoutTheServersSpans(t *testing.T) {
+	eachRecording(t, "*/mcp_error", func(t *testing.T, rec recording) {
+		if got := sketch(play(t, rec.withLast(dropWhere(func(s recorded) bool { return s.Kind() == ptrace.SpanKindServer })))); got != rec.want() {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestADeferredCallIsNeitherHeldNorDone(t *testing.T) {
+	eachRecording(t, "pydantic-ai/held_in_tool", func(t *testing.T, rec recording) {
+		tree, _ := play(t, rec.withLast(replaceText("ApprovalRequired", "CallDeferred")))
+		wantVerdict(t, tree, "writes: [delete_order]", record.Error)
 	})
 }

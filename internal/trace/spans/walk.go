@@ -18,6 +18,8 @@ type work struct {
 	children map[*span][]*span
 	// at has what lies above each span.
 	at map[*span]position
+	// writers has the libraries that wrote the spans of each role.
+	writers map[dialect.Role]map[string]bool
 	// loop is a span whose parents form a loop, if there is one.
 	loop *span
 
@@ -78,7 +80,7 @@ type position struct {
 func newWork(traces []*held, name string) *work {
 	w := &work{
 		parent: map[*span]*span{}, children: map[*span][]*span{}, at: map[*span]position{}, asides: map[*span]bool{},
-		root: &node{}, calls: callIndex{byID: map[string][]*call{}, byName: map[string][]*call{}},
+		root: &node{}, calls: callIndex{byID: buckets{}, byName: buckets{}}, writers: map[dialect.Role]map[string]bool{},
 	}
 	w.nodes = []*node{w.root}
 	for _, t := range traces {
@@ -89,6 +91,10 @@ func newWork(traces []*held, name string) *work {
 	slices.SortFunc(w.spans, byStart)
 	for _, s := range w.spans {
 		w.children[w.parent[s]] = append(w.children[w.parent[s]], s)
+		if w.writers[s.Role] == nil {
+			w.writers[s.Role] = map[string]bool{}
+		}
+		w.writers[s.Role][s.Writer] = true
 	}
 
 	top := position{conversation: &w.root.own}
@@ -261,6 +267,9 @@ func (w *work) sameAgent(s *span, at position) *node {
 	return nil
 }
 
+// recordedTwice reports whether several libraries wrote spans of the same role as s.
+func (w *work) recordedTwice(s *span) bool { return len(w.writers[s.Role]) > 1 }
+
 // recordsAgain reports whether s may be another library's record of the same work as the spans.
 func recordsAgain(s *span, spans []*span) bool {
 	sameWriter := func(other *span) bool { return other.Writer == s.Writer }
@@ -269,8 +278,10 @@ func recordsAgain(s *span, spans []*span) bool {
 
 func (w *work) addModelSpan(s *span, at position) *round {
 	r := at.round
-	if i := slices.IndexFunc(at.conversation.rounds, func(r *round) bool { return recordsAgain(s, r.spans) }); r == nil && i >= 0 {
-		r = at.conversation.rounds[i]
+	if r == nil && w.recordedTwice(s) {
+		if i := slices.IndexFunc(at.conversation.rounds, func(r *round) bool { return recordsAgain(s, r.spans) }); i >= 0 {
+			r = at.conversation.rounds[i]
+		}
 	}
 	if r == nil {
 		r = &round{owner: cmp.Or(at.agent, w.root), conversation: at.conversation}

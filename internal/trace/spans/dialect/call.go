@@ -69,10 +69,8 @@ func (c *Call) setResult(text string) {
 		return
 	}
 	c.Answered, c.Denied = word(value, "error") != adkHeld, isDenial(text, value)
-	c.Failed = c.Failed || c.Denied || field(value, "isError", "is_error") == true || strings.HasPrefix(text, pydanticUnknownTool)
-	if c.Partial { // The mark of an error may be all that is left of it.
-		c.Failed = c.Failed || strings.HasPrefix(strings.ReplaceAll(text, " ", ""), `{"isError":true`)
-	}
+	isErrorText := strings.HasPrefix(text, pydanticUnknownTool) || strings.HasPrefix(text, mcpError)
+	c.Failed = c.Failed || c.Denied || isErrorText || field(value, "isError", "is_error") == true
 }
 
 // saysFailed reads the flags on a message or an item that holds a result.

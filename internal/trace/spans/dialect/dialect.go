@@ -57,6 +57,8 @@ type Span struct {
 	Call Call
 	// Held is set on a call that waits for approval. MayBeHeld is set where one that returned nothing looks the same.
 	Held, MayBeHeld bool
+	// Deferred is set on a call that is left to code outside the agent's run.
+	Deferred bool
 	// Handover is set on a call by which the framework itself gives the work to another agent.
 	Handover bool
 	// MCP is set on a span of MCP's client or server, where a tool lacks the prefix that a framework may give it.

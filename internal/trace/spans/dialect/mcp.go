@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// mcpError begins the result that the Python SDK's server gives for a tool that raised. Some clients drop its isError.
+const mcpError = "Error executing tool "
+
 // mcp is OpenTelemetry's conventions for the Model Context Protocol. One call may have a span in the client and one in the server.
 var mcp = dialect{
 	kind:     "mcp.method.name",

@@ -18,8 +18,8 @@ var pydanticAI = dialect{
 }
 
 func amendPydanticAI(r *reading) {
-	// The other deferral is of a call that the agent's own code goes on to run.
-	r.Held = r.Held || r.text("pydantic_ai.tool.deferral.name") == "ApprovalRequired"
+	deferral := r.text("pydantic_ai.tool.deferral.name")
+	r.Held, r.Deferred = r.Held || deferral == "ApprovalRequired", deferral == "CallDeferred"
 	parameters := r.text("model_request_parameters")
 	if parameters == "" {
 		return
