@@ -34,6 +34,8 @@ const (
 	margin = 30 * time.Second
 	// traceMargin is the same when one trace is fetched by its id.
 	traceMargin = time.Hour
+	// slowPoll is the longest that a poll can take and still count as showing the store as it was at the poll's end.
+	slowPoll = 2 * time.Second
 )
 
 // Options configure a Source.
@@ -67,9 +69,16 @@ var (
 
 // poll is the outcome of reading one window.
 type poll struct {
-	run         *run
-	from, ended time.Time
-	err         error
+	run *run
+	// from is the earliest send that it covers.
+	from         time.Time
+	began, ended time.Time
+	err          error
+}
+
+// asOf is the moment at which the store held what the poll has seen.
+func (p poll) asOf() time.Time {
+	return p.began.Add(min(p.ended.Sub(p.began), slowPoll))
 }
 
 // run is what is remembered of one run's reads.
@@ -142,22 +151,22 @@ func (s *Source) Tree(ctx context.Context, id string) (evidence.Tree, error) {
 
 // refresh sees to it that a recent poll covers a send, and returns that poll's error.
 func (s *Source) refresh(ctx context.Context, sentAt time.Time) error {
-	run := s.ask(sentAt)
+	run, askedAt := s.ask(sentAt), time.Now()
 	select {
 	case s.polling <- struct{}{}:
 		defer func() { <-s.polling }()
 	case <-ctx.Done():
 		return s.client.unread(context.Cause(ctx))
 	}
-	next := s.latest.ended.Add(s.client.interval)
-	if s.latest.run == run && !s.latest.from.After(sentAt) && time.Now().Before(next) {
+	covers := s.latest.run == run && !s.latest.from.After(sentAt)
+	if covers && askedAt.Sub(s.latest.asOf()) < s.client.interval {
 		return s.latest.err
 	}
-	if err := sleep(ctx, time.Until(next)); err != nil {
+	if err := sleep(ctx, time.Until(s.latest.ended.Add(s.client.interval))); err != nil {
 		return s.client.unread(err)
 	}
 
-	p := poll{run: run, from: s.takeOldestAsked(run, sentAt)}
+	p := poll{run: run, from: s.takeOldestAsked(run, sentAt), began: time.Now()}
 	// Slack's clock may be ahead of ours.
 	to := latest(time.Now(), sentAt).Add(margin)
 	p.err = s.client.read(ctx, query{from: p.from.Add(-margin), to: to}, func(batch ptrace.Traces) bool { return s.add(run, batch) })

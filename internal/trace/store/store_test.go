@@ -279,6 +279,26 @@ func TestARateLimitIsWaitedOut(t *testing.T) {
 	})
 }
 
+func TestASlowPollIsNotTakenForARecentOne(t *testing.T) {
+	inStores(t, []string{"phoenix", "langfuse"}, func(s site) {
+		ref := s.send("Where is parcel 7")
+		turn := turnAt(time.Now(), ref.Text, "track", "delete")
+		s.mock.Add(only(turn, 0, 1, 2))
+		s.wantCalls(ref, "track")
+		s.awaitPoll()
+
+		// The call comes while the poll waits for its second page.
+		s.mock.PageSize = 2
+		until := time.Now().Add(time.Minute)
+		s.mock.Break(func(w http.ResponseWriter, r *http.Request) bool {
+			return r.FormValue("cursor") != "" && time.Now().Before(until) && answer(429, "", "Retry-After", "60")(w, r)
+		})
+		time.AfterFunc(time.Second, func() { s.mock.Add(stores.At(time.Now(), only(turn, 3))) })
+		s.wantCalls(ref, "track")
+		s.wantCalls(ref, "track delete")
+	})
+}
+
 func TestAPageThatIsTooLargeIsAskedForInParts(t *testing.T) {
 	inStores(t, []string{"langfuse"}, func(s site) {
 		ref := s.send("Where is parcel 7")
