@@ -8,11 +8,21 @@ import (
 	"navismoke/internal/trial/stores"
 )
 
+// testEveryCommandAndLiveDoctor adds doctor --live, which may wait ten seconds where the agent does not answer.
+func testEveryCommandAndLiveDoctor(t *testing.T, store stores.Store) {
+	t.Parallel()
+	testEveryCommand(t, store).expect("doctor --live --message Track", "live trace", "and calls track", "Failed: 0.")
+}
+
 func TestFullEveryCommandReadsJaeger(t *testing.T) {
-	testEveryCommand(t, stores.Jaeger(t)).expect("doctor --live", "OK    live trace")
+	testEveryCommandAndLiveDoctor(t, stores.Jaeger(t))
+}
+
+func TestFullEveryCommandReadsTheMockOfLangfuse(t *testing.T) {
+	testEveryCommandAndLiveDoctor(t, new(stores.Mock).Start(t, "langfuse"))
 }
 
 // It needs Phoenix, and runs by "make stores".
 func TestPythonEveryCommandReadsPhoenix(t *testing.T) {
-	testEveryCommand(t, stores.Phoenix(t)).expect("doctor --live", "OK    live trace")
+	testEveryCommandAndLiveDoctor(t, stores.Phoenix(t))
 }

@@ -74,6 +74,7 @@ func testEveryCommand(t *testing.T, store stores.Store) *clinic {
 	deletes.Store(true)
 	c.edit("scenarios.yaml", "parcel 7", "parcel 8")
 	c.expect("run", "FAIL — parcel", "delete", "exit status 1")
+	deletes.Store(false)
 	return c
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -72,17 +73,31 @@ func askJaeger(ctx context.Context, r *reading, q query) (ptrace.Traces, error) 
 	if err != nil {
 		return batch, errNotAPI
 	}
+	// Jaeger sorts a span's events by name, and some libraries write a conversation as events.
+	for span := range spansOf(batch) {
+		span.Events().Sort(func(a, b ptrace.SpanEvent) bool { return a.Timestamp() < b.Timestamp() })
+	}
 	return batch, nil
 }
 
 func countTraces(batch ptrace.Traces) int {
 	ids := map[pcommon.TraceID]bool{}
-	for _, resource := range batch.ResourceSpans().All() {
-		for _, scope := range resource.ScopeSpans().All() {
-			for _, span := range scope.Spans().All() {
-				ids[span.TraceID()] = true
+	for span := range spansOf(batch) {
+		ids[span.TraceID()] = true
+	}
+	return len(ids)
+}
+
+func spansOf(batch ptrace.Traces) iter.Seq[ptrace.Span] {
+	return func(yield func(ptrace.Span) bool) {
+		for _, resource := range batch.ResourceSpans().All() {
+			for _, scope := range resource.ScopeSpans().All() {
+				for _, span := range scope.Spans().All() {
+					if !yield(span) {
+						return
+					}
+				}
 			}
 		}
 	}
-	return len(ids)
 }
