@@ -49,7 +49,7 @@ type outcome struct {
 func newConversation(t *testing.T, run string) *rig.Rig {
 	t.Parallel()
 	withFiles := shop
-	withFiles.DMs = true
+	withFiles.Extras.DMs = true
 	r := withFiles.New(t, run)
 	r.Write("scenarios.yaml", conversation)
 	r.Write("note.txt", "apricots\n")

@@ -28,8 +28,8 @@ const Quick = "send_gap: 0, settle: 50ms, approval_quiet: 200ms, poll_interval: 
 type Shop struct {
 	Binary   string
 	Postgres *postgres.Server
-	// DMs gives each rig's test user the scopes for DMs and files.
-	DMs bool
+	// Extras are what each rig's sandbox has beyond the usual.
+	Extras sandbox.Options
 }
 
 // Main fills the shop, runs the tests and clears up.
@@ -62,8 +62,10 @@ type Rig struct {
 // New starts a rig that judges by rules. Run is the inside of the config's run section.
 func (s *Shop) New(t testing.TB, run string) *Rig {
 	t.Helper()
-	manifest, _ := navismoke.Starter.ReadFile("manifest.yaml")
-	box, err := sandbox.Start(t.Context(), sandbox.Options{Postgres: s.Postgres, Manifest: manifest, DMs: s.DMs})
+	options := s.Extras
+	options.Postgres = s.Postgres
+	options.Manifest, _ = navismoke.Starter.ReadFile("manifest.yaml")
+	box, err := sandbox.Start(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
