@@ -118,6 +118,9 @@ func (c *clinic) diagnose(want []string, args ...string) string {
 	}) {
 		c.Errorf("exit %d, want %q in\n%s%s", code, want, out, errs)
 	}
+	if strings.Contains(out, "[secret") {
+		c.Errorf("a check reads like a secret under its variable's name:\n%s", out)
+	}
 	if c.Slack.Connections(c.Bot.AppID) > 0 || strings.Contains(out, cmp.Or(c.env["SLACK_BOT_TOKEN"], "\x00")) {
 		c.Error("doctor opened a socket, or showed a token")
 	}
