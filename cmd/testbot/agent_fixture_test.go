@@ -103,9 +103,10 @@ func (a fixtureAgent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (a fixtureAgent) answer(event slackevents.EventsAPIEvent) {
 	m, ok := event.InnerEvent.Data.(*slackevents.AppMentionEvent)
-	if dm, is := event.InnerEvent.Data.(*slackevents.MessageEvent); is && a.has("assistant") && dm.ChannelType == "im" {
-		m = &slackevents.AppMentionEvent{Text: dm.Text, Channel: dm.Channel, ThreadTimeStamp: dm.ThreadTimeStamp}
-		ok = dm.ThreadTimeStamp != "" && dm.User == os.Getenv("SMOKE_TEST_USER_ID")
+	if dm, is := event.InnerEvent.Data.(*slackevents.MessageEvent); is && dm.ChannelType == "im" {
+		m = &slackevents.AppMentionEvent{Text: dm.Text, Channel: dm.Channel, TimeStamp: dm.TimeStamp, ThreadTimeStamp: dm.ThreadTimeStamp}
+		heard := a.has("takes-dms") || a.has("assistant") && dm.ThreadTimeStamp != ""
+		ok = heard && dm.User == os.Getenv("SMOKE_TEST_USER_ID")
 	}
 	if !ok || a.has("drops-bots") && m.BotID != "" || a.has("mute") {
 		return

@@ -125,7 +125,7 @@ func TestTheSandboxedAgentGetsNothingThatLeadsToTheRealDeployment(t *testing.T) 
 	p.env = append(p.env, "MY_MODEL_KEY=plain-words-that-open-it", "OPENAI_API_KEY=for-both", "SLACK_LOG_LEVEL=debug",
 		"SLACK_BOT_TOKEN=xoxb-real", "SLACK_USER_TOKEN=xoxp-real", "SLACK_SIGNING_SECRET=real", "ALERTS=xoxb-real", "NAVI_DATABASE_URL=real",
 		"OTEL_EXPORTER_OTLP_ENDPOINT=http://127.0.0.1:1/real", "OTEL_EXPORTER_OTLP_HEADERS=real", "LANGFUSE_SECRET_KEY=real")
-	p.edit("config.yaml", "run: {", "run: {timeout: 5s, ")
+	p.edit("scenarios.yaml", `reply_contains: ["391"]`, `reply_contains: ["391"]`+"\n  reply_excludes: [Hello]")
 	p.edit("config.yaml", "slack:\n", "slack:\n  users: {intern: INTERN}\n")
 	p.env = append(p.env, "INTERN=real", "NO_PROXY=.example.com")
 	out := p.expect(1, line("run T-001 --html report.html --sandbox", agentWith("wrong"))...)
@@ -228,9 +228,9 @@ func TestThePullRequestWorkflow(t *testing.T) {
 	words := strings.NewReplacer("testbot ", "", `"$GITHUB_SHA"`, "4f2a9c1", `"$GITHUB_STEP_SUMMARY"`, "summary", "-- npm start", "").Replace(steps[at].Run)
 
 	p := newProject(t)
-	p.edit("config.yaml", "run: {", "run: {timeout: 5s, ")
 	p.expect(0, line(words, agentWith())...)
 	p.holds(p.read("summary"), "3/3 passed", "4f2a9c1")
+	p.edit("scenarios.yaml", "reply_contains: [Paris]", "reply_excludes: [Hello]\n  reply_contains: [Paris]") // which no later text could mend
 	p.expect(1, line(strings.Replace(words, "4f2a9c1", "77b01de", 1)+" T-003", agentWith("wrong"))...)
 	p.holds(p.read("summary"), "T-003", "Hello.", "since", "agent-logs")
 	for _, kept := range []step{steps[at-1], steps[at+1]} {
@@ -261,16 +261,18 @@ func TestTheDoctorInTheSandbox(t *testing.T) {
 		status int
 		want   []string
 	}{
-		"an apology":       {agentWith("wrong"), 2, []string{`FAIL  live reply: "Hello."`, "391"}},
-		"bot_id":           {agentWith("drops-bots"), 2, []string{"in the channel for their bot_id"}},
+		"an apology":       {agentWith("wrong", "takes-dms"), 2, []string{`FAIL  live reply: "Hello."`, "391"}},
+		"bot_id":           {line("--message Hi", agentWith("drops-bots")), 2, []string{"in the channel for their bot_id"}},
 		"death":            {agentWith("dies"), 2, []string{"exited (exit status 4) during the checks", "| out of memory"}},
-		"no call":          {line("--events-url http://127.0.0.1:0/", agentWith("http", "calls-nothing")), 2, []string{"OptionAPIURL"}},
+		"no call":          {line("--message Hi --events-url http://127.0.0.1:0/", agentWith("http", "calls-nothing")), 2, []string{"OptionAPIURL"}},
 		"spans":            {line("--message France", agentWith("exports")), 0, []string{`"It is Paris.", which was not checked`, "trace:\n  source: otlp"}},
 		"an empty message": {line("--message=", agentWith()), 2, []string{"--message is empty"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t)
-			p.edit("config.yaml", "run: {", "run: {pickup_timeout: 2s, ")
+			if silent := name == "bot_id" || name == "no call"; silent {
+				p.edit("config.yaml", "run: {", "run: {pickup_timeout: 2s, ")
+			}
 			p.holds(p.expect(c.status, line("doctor --live --sandbox", c.args)...), c.want...)
 		})
 	}
