@@ -57,7 +57,7 @@ func (r *reading) line(text string) {
 	r.ended = r.ended || text != ""
 }
 
-var mentionOfAll = regexp.MustCompile(`<!(channel|here|everyone)[|>]`)
+var mentionOfAll = regexp.MustCompile(`<!(channel|group|here|everyone)[|>]`)
 
 func (r *reading) mrkdwn(text string) {
 	r.notifiesAll = r.notifiesAll || mentionOfAll.MatchString(text)

@@ -42,6 +42,7 @@ func decodeCases() []decodeCase {
 		{"struck out", `"blocks":[` + rich(section(struck("Do")+","+struck("ne \nfor now")+","+leaf(" Blocked"))) + `]`,
 			text("~Done~ \n~for now~ Blocked")},
 		{"a ping in the text", `"text":"<!here|here> hi"`, pings("<!here|here> hi")},
+		{"a ping by its older name", `"text":"<!group>"`, pings("<!group>")},
 		{"a ping in rich text", `"blocks":[` + rich(section(`{"type":"broadcast","range":"channel"}`)) + `]`, pings("<!channel>")},
 		{"a ping in a section", `"blocks":[{"type":"section","text":{"type":"mrkdwn","text":"<!everyone>"}}]`, pings("<!everyone>")},
 		{"a ping in Markdown", `"blocks":[{"type":"markdown","text":"<!channel>"}]`, pings("<!channel>")},
