@@ -68,22 +68,34 @@ type span struct {
 
 func between(start, end int, kind string) span { return span{start: start, end: end, kind: kind} }
 
-// Mask returns text without its secrets. Those that overlap get one mask.
+// Mask returns text without its secrets. Those that overlap get one mask. A text that has any also loses its colours.
 func (m *Masker) Mask(text string) string {
 	if len(text) < shortest {
 		return text
 	}
-	spans := merged(m.findValues(text), findShapes(text), findNamed(text))
+	plain := withoutColours(text)
+	spans := merged(m.findValues(plain), findShapes(plain), findNamed(plain))
 	if len(spans) == 0 {
 		return text
 	}
 	var out strings.Builder
 	done := 0
 	for _, s := range spans {
-		out.WriteString(text[done:s.start] + s.quote + maskOf(s.kind) + s.quote)
+		out.WriteString(plain[done:s.start] + s.quote + maskOf(s.kind) + s.quote)
 		done = s.end
 	}
-	return out.String() + text[done:]
+	return out.String() + plain[done:]
+}
+
+// colour matches a terminal's code for one, also as JSON or Python escapes it.
+var colour = regexp.MustCompile(`(?:\x1b|\\+(?:u001[bB]|x1[bB]))\[[0-9;]*m`)
+
+// withoutColours joins a name to its value again, where a logger has coloured them.
+func withoutColours(text string) string {
+	if !strings.ContainsAny(text, "\x1b\\") {
+		return text
+	}
+	return colour.ReplaceAllString(text, "")
 }
 
 // merged returns the spans in order, with those that overlap as one. That is only suspected if all of them are.

@@ -108,6 +108,7 @@ func TestValuesUnderTellingNames(t *testing.T) {
 		"a: 1\n%s: %s\nb: 2", "a:\r\n  - %s: '%s'\r\n", "- name: %s\n  value: %s", "%s = \"%s\"", "%s = %s",
 		"%s=%s", "A=1\nexport %s=%s\n", "run with %s=%s now", "https://h/p?a=1&%s=%s&b=2", "curl -H '%s: %s' https://h",
 		"?next=%%2Fa%%3F%s%%3D%s", "tool --%s %s -v", "tool --%s=%s", "| %s | %s |", "The *%s:* `%s`.", "Your %s: %s.",
+		"%s:\n  %s\nb: 2", "{ %s: \x1b[32m'%s'\x1b[39m }", "\x1b[36m%s\x1b[0m=%s",
 	}
 	for _, name := range names {
 		for _, value := range []string{hex(32), "3b1f0c9e-77aa-4c0d-9d2e-5f6a7b8c9d0e", "Tr0ub4dor+3/x"} {

@@ -26,6 +26,7 @@ var (
 	restOfLine = regexp.MustCompile(`^[^\s"\\](?:[^\r\n"\\]*[^\s"\\])?`)
 	element    = regexp.MustCompile(`^([^<>\n"]+)<\\*/`)
 	yamlBlock  = regexp.MustCompile(`^[|>][+-]?\r?\n[ \t]+([\w+/=.-]+(?:\r?\n[ \t]+[\w+/=.-]{16,})*)`)
+	nextLine   = regexp.MustCompile(`^(?:\r?\n|\\+n)[ \t]+((?:[\w+/=.-]|\\+/){8,})[ \t]*(?:$|[\r\n"]|\\+[rn"])`)
 	lineEnd    = regexp.MustCompile(`^[ \t]*(?:$|[\r\n"#]|\\+[rn"])`)
 
 	// noValue is what stands in a secret's place: a variable, a blank to fill in, a mask, or a word for nothing.
@@ -48,6 +49,9 @@ func (f field) values(text string, at int) (spans []span, end int) {
 		return f.quotedValues(text, start)
 	}
 	if m := yamlBlock.FindStringSubmatchIndex(text[start:]); m != nil {
+		return []span{between(start+m[2], start+m[3], suspected)}, start + m[3]
+	}
+	if m := nextLine.FindStringSubmatchIndex(text[start:]); m != nil && !plainWords.MatchString(text[start+m[2]:start+m[3]]) {
 		return []span{between(start+m[2], start+m[3], suspected)}, start + m[3]
 	}
 	assigned := f.separator == '=' && start == at
