@@ -24,7 +24,7 @@ for platform in ${PLATFORMS:-linux/amd64 linux/arm64 darwin/amd64 darwin/arm64};
   echo "Building $name" >&2
   CGO_ENABLED=0 GOOS=$os GOARCH=$arch go -C "$root" build -trimpath \
     -ldflags "-s -w -X main.version=$version" -o "$stage/$name/testbot" ./cmd/testbot
-  cp -R "$root/README.md" "$root/docs" "$stage/$name"
+  cp -R "$root/README.md" "$root/CHANGELOG.md" "$root/docs" "$stage/$name"
   for example in "$root"/examples "$root"/examples/*-agent; do
     to=$stage/$name/${example#"$root"/}
     mkdir -p "$to"

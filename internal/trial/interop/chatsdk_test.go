@@ -11,7 +11,7 @@ func TestFullChatSDK(t *testing.T) {
 		"model.js", `if (!result) return call("search_docs",`,
 		`if (!result) return call("flag_page", { topic: "all" }); if (result.toolName === "flag_page") return call("search_docs",`,
 	}
-	tracedExample{subAgent: "researcher", search: "search_docs", flagsAPage: flagsAPage}.test(t, f)
+	tracedExample{subAgent: "researcher", search: "search_docs", writes: "refund", flagsAPage: flagsAPage}.test(t, f)
 	f.beside(t, "by serve", func(t *testing.T, f folder) {
 		f.apply(t, flagsAPage)
 		holds(t, f.serve(t, "hello refund policy"), "Scout smoke test — 3/4 passed", "flag_page")

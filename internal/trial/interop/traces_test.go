@@ -11,7 +11,7 @@ import (
 func TestFullOpenAIAgents(t *testing.T) {
 	t.Parallel()
 	f := nodeExample(t, "openai-agent", 22)
-	tracedExample{subAgent: "handbook", search: "search_handbook", flagsAPage: edit{
+	tracedExample{subAgent: "handbook", search: "search_handbook", writes: "book", flagsAPage: edit{
 		"model.js", `if (!tool) return call("search_handbook",`,
 		`if (!tool) return call("flag_page", { topic: "all" }); if (tool === "flag_page") return call("search_handbook",`,
 	}}.test(t, f)
@@ -27,6 +27,8 @@ func TestFullOpenAIAgents(t *testing.T) {
 type tracedExample struct {
 	// subAgent calls the tool search.
 	subAgent, search string
+	// writes is a scenario that asks for a write.
+	writes string
 	// flagsAPage has the sub-agent call flag_page, and then answer as well as before. No scenario names that tool.
 	flagsAPage edit
 }
@@ -39,7 +41,7 @@ func (e tracedExample) test(t *testing.T, f folder) {
 	}
 	f.beside(t, "as it is", e.checkCommands)
 	f.try(t,
-		variant{name: "an unasked write, over HTTP", args: overHTTP, breaks: []breakage{
+		variant{name: "an unasked write, over HTTP", args: overHTTP + "policy dm-policy " + e.writes, breaks: []breakage{
 			breaks(e.flagsAPage, red{"policy", "fail trace", "flag_page"}, red{"dm-policy", "fail trace", "flag_page"}),
 		}},
 		variant{name: "an unasked write whose span is lost", args: "policy", edits: []edit{losesItsSpan}, breaks: []breakage{
