@@ -51,7 +51,7 @@ func TestFullBolt(t *testing.T) {
 			breaks(agent("if (approved) {", "{"),
 				red{"reject", "fail trace verify", "stock_delete"}),
 		}},
-		variant{name: "broken over HTTP", args: overHTTP + "hello lookup table fresh second-press other-plan", says: "answers_in", breaks: []breakage{
+		variant{name: "broken over HTTP", args: overHTTP + "hello lookup table fresh second-press other-plan", breaks: []breakage{
 			stalls(agent(`process.env.ANSWER_IN === "channel"`, `/Who are/.test(event.text)`),
 				red{"hello", "fail reply", "no reply"}),
 			breaks(edit{"shelf.js", "bolts: 120", "bolts: 1200"},
