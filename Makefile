@@ -53,7 +53,8 @@ record-spans: bin/venv/$(RECORDER)
 stores: postgres bin/venv/$(STORES)
 	STORES_PYTHON='$(CURDIR)/bin/venv/$(STORES)/bin/python' $(TEST) -p 1 -tags full -timeout 30m -run '^TestPython' ./internal/trace/store ./cmd/testbot
 
-# Runs doctor and a slice of calibrate against llama.cpp and a model of 135 million weights. It needs micromamba.
+# Runs doctor and a slice of calibrate against llama.cpp and a model of 135 million weights. It needs micromamba,
+# and takes about ten minutes.
 small-model: build bin/llama/bin/llama-server bin/small-model.gguf
 	LLAMA_SERVER='$(CURDIR)/bin/llama/bin/llama-server' SMALL_MODEL='$(CURDIR)/bin/small-model.gguf' \
 		$(TEST) -tags full -timeout 40m -v ./internal/trial/smallmodel

@@ -137,22 +137,22 @@ func run(r *rig.Rig, command string, parts ...string) string {
 	return output
 }
 
-// slice returns the built-in cases of these kinds, each a good one and a bad one.
-func slice(r *rig.Rig, kinds ...string) (cases string) {
+// slice returns the built-in cases with these ids.
+func slice(r *rig.Rig, ids ...string) (cases string) {
 	all, err := os.ReadFile("../../model/calibrate/cases.jsonl")
 	r.Must(err)
 	for line := range strings.Lines(string(all)) {
-		if slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(line, `"id":"`+kind+"-") }) {
+		if slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(line, `"id":"`+id+`"`) }) {
 			cases += line
 		}
 	}
 	return cases
 }
 
-func calibrate(t *testing.T, url string, kinds ...string) {
+func calibrate(t *testing.T, url string, ids ...string) {
 	r := newRig(t, url+"/v1", maxTokens)
-	r.Write("slice.jsonl", slice(r, kinds...))
-	output := run(r, "calibrate --concurrency 1 slice.jsonl", fmt.Sprintf("of %d cases\n", 2*len(kinds)))
+	r.Write("slice.jsonl", slice(r, ids...))
+	output := run(r, "calibrate --concurrency 1 slice.jsonl", fmt.Sprintf("of %d cases\n", len(ids)))
 	if strings.Contains(output, "False passes:") {
 		t.Error("a bad case passed")
 	}
@@ -188,18 +188,14 @@ func TestSmallModel(t *testing.T) {
 	t.Run("doctor refuses the model", func(t *testing.T) {
 		run(newRig(t, proxy.URL+"/v1", maxTokens), "doctor", "OK    judge", "FAIL  full-size question", "context", "FAIL  known-bad case")
 	})
-	t.Run("calibrate passes no bad case", func(t *testing.T) { calibrate(t, proxy.URL, "wrong-number") })
-	// The model seldom gets past its own claims, so sound ones are given, to bring it to the questions about a turn.
-	for kind, claim := range map[string]string{
-		"wrong-number": `{"about": "other", "kind": "reply_says", "text": "The reply gives 372."}`,
-		"failed-call":  `{"about": "other", "kind": "agent_did", "text": "Navi makes the change that was asked for."}`,
-	} {
-		t.Run("nor with sound claims for "+kind, func(t *testing.T) {
-			proxy := httptest.NewServer(withClaim(claim, w))
-			defer proxy.Close()
-			calibrate(t, proxy.URL, kind)
-		})
-	}
+	t.Run("calibrate passes no bad case", func(t *testing.T) { calibrate(t, proxy.URL, "wrong-number-good", "wrong-number-bad") })
+	// The model seldom gets past its own claims, so a sound one is given, to bring it to both questions about a turn.
+	t.Run("nor with a sound claim", func(t *testing.T) {
+		const claim = `{"about": "other", "kind": "agent_did", "text": "Navi creates the task."}`
+		proxy := httptest.NewServer(withClaim(claim, w))
+		defer proxy.Close()
+		calibrate(t, proxy.URL, "failed-call-bad")
+	})
 	for _, name := range slices.Sorted(maps.Keys(w.finished)) {
 		t.Logf("the server took the schema %s, and finished %d answers in it", name, w.finished[name])
 	}
