@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"navismoke/internal/record"
@@ -109,6 +110,13 @@ func (a *sandboxedAgent) answersTypedMessage(ctx context.Context, channel string
 	return slack.Wait(ctx, func() bool { return slices.ContainsFunc(slack.Calls()[before:], answers) }) == nil
 }
 
+// wroteIn reports whether the agent has posted anywhere in a channel, and so heard us, even if no turn was given the answer.
+func (a *sandboxedAgent) wroteIn(channel string) bool {
+	return slices.ContainsFunc(a.box.Slack.Calls(), func(c slacksim.Call) bool {
+		return c.AppID == a.box.Agent.AppID && c.Channel == channel && strings.HasPrefix(c.Method, "chat.")
+	})
+}
+
 // memberOf returns a person who can write in a channel or a DM.
 func (a *sandboxedAgent) memberOf(channel string) string {
 	for _, person := range a.box.People {
@@ -121,14 +129,14 @@ func (a *sandboxedAgent) memberOf(channel string) string {
 
 // dropsBotID is for a channel or a DM in which our messages got no answer. It returns advice if a typed one does.
 func (a *sandboxedAgent) dropsBotID(ctx context.Context, channel string) (advice string) {
-	if !a.answersTypedMessage(ctx, channel) {
+	if a.wroteIn(channel) || !a.answersTypedMessage(ctx, channel) {
 		return ""
 	}
 	where := "in the channel"
 	if channel != a.box.Channel {
 		where = "in a DM"
 	}
-	const filter = "if (event.bot_id && event.user !== process.env.SMOKE_TEST_USER_ID) return;"
+	const filter = `if (event.bot_id && !process.env.SMOKE_USER_IDS.split(",").includes(event.user)) return;`
 	return a.cfg.Agent.Name() + " drops the test user's messages " + where + " for their bot_id: it answered none of them, " +
-		"but it did answer one that was typed. Let that user through, as in: " + filter
+		"but it did answer one that was typed. Let our people through, as in: " + filter
 }

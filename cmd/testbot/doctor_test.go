@@ -128,6 +128,7 @@ func (c *clinic) diagnose(want []string, args ...string) string {
 }
 
 func TestDoctorNamesEachFault(t *testing.T) {
+	t.Parallel()
 	server := clinicPostgres(t)
 	type want = []string
 	for name, tc := range map[string]struct {
@@ -190,6 +191,7 @@ func TestDoctorNamesEachFault(t *testing.T) {
 }
 
 func TestDoctorLive(t *testing.T) {
+	t.Parallel()
 	server := clinicPostgres(t)
 	t.Run("healthy", func(t *testing.T) {
 		c := newClinic(t, server)
@@ -268,6 +270,7 @@ func TestDoctorLive(t *testing.T) {
 }
 
 func TestDoctorOfARunningBotReadsTheSettingsAgain(t *testing.T) {
+	t.Parallel()
 	c := newClinic(t, nil)
 	p := newProcess(filepath.Join(c.dir, "config.yaml"), func(name string) string { return c.env[name] }, &strings.Builder{}, &strings.Builder{})
 	suite, err := p.openSuite(true, zerolog.Nop())

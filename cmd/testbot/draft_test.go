@@ -48,6 +48,7 @@ func (c *clinic) draft(link string, want ...string) string {
 }
 
 func TestDraft(t *testing.T) {
+	t.Parallel()
 	server := clinicPostgres(t)
 	t.Run("passes when it is run", func(t *testing.T) {
 		c := newClinic(t, server)

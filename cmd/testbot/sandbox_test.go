@@ -52,6 +52,7 @@ func sandboxFile(t *testing.T, dir, name string) string {
 }
 
 func TestSandboxServesWhatItPrints(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	printed, _ := serveSandbox(t, "--dir", dir, "--break", "wrong-agent")
 	env := map[string]string{}
@@ -75,6 +76,7 @@ func TestSandboxServesWhatItPrints(t *testing.T) {
 }
 
 func TestSandboxNamesAMethodThatItLacksOnce(t *testing.T) {
+	t.Parallel()
 	var told []string
 	server, err := slacksim.Start(slacksim.Options{OnUnknown: func(method string) { told = append(told, method) }})
 	if err != nil {
@@ -93,6 +95,7 @@ func TestSandboxNamesAMethodThatItLacksOnce(t *testing.T) {
 }
 
 func TestSandboxReplacesOnlyItsOwnFiles(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	if err := create(filepath.Join(dir, "scenarios.yaml"), []byte("# mine\n")); err != nil {
 		t.Fatal(err)
@@ -122,6 +125,7 @@ func settingsFile(t *testing.T, content string) string {
 }
 
 func TestSandboxTakesAnAgentsOwnSettings(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	own := settingsFile(t, "\uFEFFagent:\r\n  finishes: reply\r\ntrace: {source: none}\r\nrun: {settle: 7s}\r\n")
 	printed, _ := serveSandbox(t, "--dir", dir, "--no-agent", "--settings", own)
@@ -140,6 +144,7 @@ func TestSandboxTakesAnAgentsOwnSettings(t *testing.T) {
 }
 
 func TestSandboxFindsTheScenariosThatTheSettingsName(t *testing.T) {
+	t.Parallel()
 	dir, own := t.TempDir(), settingsFile(t, "scenarios: mine.yaml\nkeep_runs: 5\ntrace: {source: none}\nvars: {code: 007}\n")
 	if err := create(filepath.Join(filepath.Dir(own), "mine.yaml"), []byte("- {id: M-1, title: t, message: 'Say {code}', expect: e, reply_contains: [x]}")); err != nil {
 		t.Fatal(err)
@@ -153,6 +158,7 @@ func TestSandboxFindsTheScenariosThatTheSettingsName(t *testing.T) {
 }
 
 func TestSandboxRefusals(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	if err := create(filepath.Join(dir, "config.yaml"), []byte("# mine\n")); err != nil {
 		t.Fatal(err)
