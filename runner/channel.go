@@ -76,13 +76,13 @@ func (w *watch) markChannelPosts() {
 		}
 	}
 	if !seen.HasAnswer() && seen.OutsideThread == "" {
-		seen.OutsideThread = w.channel.firstAfter(seen.TS, w.state.Waited())
+		seen.OutsideThread = firstAfter(w.channel.posts, seen.TS, w.state.Waited())
 	}
 }
 
 // firstAfter returns the text of the first post within some time of a message, or "".
-func (c channelPosts) firstAfter(ts evidence.TS, within time.Duration) string {
-	for _, post := range c.posts {
+func firstAfter(posts []evidence.Message, ts evidence.TS, within time.Duration) string {
+	for _, post := range posts {
 		if post.TS.After(ts) && post.TS.Time().Sub(ts.Time()) <= within {
 			return post.Text
 		}
@@ -90,10 +90,15 @@ func (c channelPosts) firstAfter(ts evidence.TS, within time.Duration) string {
 	return ""
 }
 
-// quotes reports whether a post after since holds all of an answer that is too long to be there by chance.
+// quotes reports whether a post after since holds all of an answer, or a line of it that is too long to be there by chance.
 func (c channelPosts) quotes(answer evidence.Message, since evidence.TS) bool {
+	if answer.Empty() || answer.Placeholder {
+		return false
+	}
 	const fewestWords = 4
-	return len(strings.Fields(answer.Text)) >= fewestWords && slices.ContainsFunc(c.posts, func(post evidence.Message) bool {
-		return post.TS.After(since) && match.Contains(post.Text, answer.Text)
+	lines := slices.DeleteFunc(strings.Split(answer.Text, "\n"), func(line string) bool { return len(strings.Fields(line)) < fewestWords })
+	return slices.ContainsFunc(c.posts, func(post evidence.Message) bool {
+		text := match.NewText(post.Text)
+		return post.TS.After(since) && (match.Says(post.Text, answer.Text) || slices.ContainsFunc(lines, text.Contains))
 	})
 }

@@ -17,7 +17,7 @@ func (a *act) sayInChannel(text string) {
 }
 
 func TestAnAnswerThatIsAlsoPostedInTheChannel(t *testing.T) {
-	for text, want := range map[string]string{"It is *391*.": "fail", "The deploy is done.": "pass"} {
+	for text, want := range map[string]string{"It is *391*.": "fail", "Salary: 3910": "pass"} {
 		bothWays(t, text, func(w *world) {
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say("It is 391."); a.sayInChannel(text); a.end(agent.Succeeded, "ok") }
 			w.play(plan("A"), want)
@@ -104,7 +104,7 @@ func TestAnAnswerThatStraysFromADMIsNotTakenForAnotherTurns(t *testing.T) {
 }
 
 func TestAnAnswerToADMThatIsAlsoPostedInTheChannel(t *testing.T) {
-	const answer = "Your salary is 391 a day."
+	const answer = "Salary: 391"
 	for text, want := range map[string]string{answer: "fail", "I told the tester: " + answer: "fail", "The deploy is done.": "pass"} {
 		bothWays(t, text, func(w *world) {
 			w.scripts["A"] = func(a *act) { a.work(sec); a.say(answer); a.sayInChannel(text); a.end(agent.Succeeded, "ok") }

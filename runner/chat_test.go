@@ -129,3 +129,5 @@ func (c chat) Press(_ context.Context, message evidence.TS, button, key string) 
 func (c chat) Ephemerals(_ context.Context, after evidence.TS) ([]evidence.Message, error) {
 	return chat{world: c.world, channel: "shown to " + c.user}.matching(func(m evidence.Message) bool { return m.TS.After(after) })
 }
+
+func (c chat) OpenDM(context.Context, string) (string, error) { return "DM of " + c.user, nil }

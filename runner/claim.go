@@ -3,7 +3,13 @@ package runner
 import (
 	"context"
 	"errors"
+	"math"
+	"sync"
+	"time"
 
+	"golang.org/x/sync/semaphore"
+
+	"navismoke/internal/pace"
 	"navismoke/internal/record"
 )
 
@@ -19,19 +25,55 @@ func newToken() token {
 	return free
 }
 
-// claim waits until no turn is in flight whose evidence could be taken for that of turn i: another press, or
-// the same text where traces are matched by that. The caller must call release when its turn is over.
-func (f *family) claim(ctx context.Context, i int) (release func(), err error) {
-	pressing, text := newToken(), f.textToken(i)
-	if f.journal.Turn(i).Scenario.Press != "" {
-		pressing = f.pressing
+// inFlight lets turns go side by side, and a press alone, since only its time may tie a trace to a press.
+type inFlight struct {
+	room *semaphore.Weighted
+
+	mu                    sync.Mutex // guards the rest
+	lastEnd, lastPressEnd time.Time
+}
+
+const wholeRoom = math.MaxInt32
+
+// enter waits for a turn's place in flight, and then until the spans that could be mistaken for its own have come.
+func (f *family) enter(ctx context.Context, isPress bool) (leave func(), err error) {
+	flight, weight := f.inFlight, int64(1)
+	if isPress {
+		weight = wholeRoom
 	}
-	if _, err := f.take(ctx, pressing); err != nil {
+	if !flight.room.TryAcquire(weight) {
+		if f.queued(); flight.room.Acquire(ctx, weight) != nil {
+			return nil, context.Cause(ctx)
+		}
+	}
+	flight.mu.Lock()
+	since := flight.lastPressEnd
+	if isPress {
+		since = flight.lastEnd
+	}
+	flight.mu.Unlock()
+	_ = pace.Sleep(ctx, time.Until(since.Add(f.traceDelay()))) // the send sees a stop too
+	return func() {
+		flight.mu.Lock()
+		defer flight.mu.Unlock()
+		if flight.lastEnd = time.Now(); isPress {
+			flight.lastPressEnd = flight.lastEnd
+		}
+		flight.room.Release(weight)
+	}, nil
+}
+
+// claim waits until no turn is in flight whose evidence could be taken for that of turn i: any beside a press, or one
+// with the same text where traces are matched by that. The caller must call release when its turn is over.
+func (f *family) claim(ctx context.Context, i int) (release func(), err error) {
+	leave, err := f.enter(ctx, f.journal.Turn(i).Scenario.Press != "")
+	if err != nil {
 		return nil, err
 	}
+	text := f.textToken(i)
 	refusal, err := f.take(ctx, text)
 	if err != nil {
-		pressing <- nil
+		leave()
 		return nil, err
 	}
 	release = func() {
@@ -39,7 +81,7 @@ func (f *family) claim(ctx context.Context, i int) (release func(), err error) {
 			refusal = errSameText
 		}
 		text <- refusal
-		pressing <- nil
+		leave()
 	}
 	if refusal != nil && f.journal.Turn(i).Stage == record.Pending {
 		release()

@@ -28,6 +28,7 @@ func (r *run) lastLook(ctx context.Context) {
 	_ = pace.Sleep(ctx, min(moment, time.Until(lastEnd.Add(moment))))
 	r.awaitLateSpans(ctx, r.families...)
 	r.readChannel(ctx)
+	r.readBesideSilences(ctx)
 
 	var group errgroup.Group
 	group.SetLimit(lastLookLimit)

@@ -116,6 +116,18 @@ func TestAPlanInADMThatIsAlsoPostedInTheChannelFailsDespiteThePress(t *testing.T
 	})
 }
 
+func TestNoOtherTurnOrItsSpansAreInFlightBesideAPress(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.scripts["X"] = answers(60 * sec)
+		steps := append(approvalStory(w, approver{})[:2], plan("X", "Y<X")...)
+		turns := w.playWith(w.listeningRunner(), steps, "pass pass pass pass").Turns
+		x, press, y := turns[2], turns[1], turns[3]
+		if press.SentAt.Sub(x.EndedAt) < 6*sec || y.SentAt.Sub(press.EndedAt) < 6*sec {
+			t.Errorf("the sends were %v", w.sends)
+		}
+	})
+}
+
 func TestAPressIsSkippedOutsideTheSandbox(t *testing.T) {
 	inWorld(t, func(w *world) {
 		steps := append(approvalStory(w, approver{})[:2], plan("A", "B<A", "C<B")[2])

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"navismoke/internal/command"
 	"navismoke/internal/config"
 	"navismoke/internal/conversation"
@@ -85,9 +87,9 @@ type run struct {
 
 	mu       sync.Mutex // guards families and texts while the families play
 	families []*family
-	// texts and pressing keep turns from being in flight together. See [family.claim].
+	// texts and inFlight keep turns from being in flight together. See [family.claim].
 	texts    map[string]token
-	pressing token
+	inFlight *inFlight
 	// channel is filled by the last look.
 	channel channelPosts
 	// outageSince is the start of the latest last look at a turn, if that failed.
@@ -155,7 +157,7 @@ func (r Runner) prepare(journal *record.Journal) *run {
 		pickup:     &pickup{begun: make(chan struct{}), down: make(chan struct{})},
 		expects:    map[int]func() (record.Expectation, error){},
 		texts:      map[string]token{},
-		pressing:   newToken(),
+		inFlight:   &inFlight{room: semaphore.NewWeighted(wholeRoom)},
 		judgeSlots: make(chan struct{}, judgeLimit),
 	}
 	state.slack = &conversation.Slack{

@@ -53,12 +53,38 @@ func (r *run) askHarmless(ctx context.Context, place *conversation.Conversation)
 	return err
 }
 
+// readBesideSilences keeps a silence from passing if the agent meanwhile told the sender something that answers no other turn.
+func (r *run) readBesideSilences(ctx context.Context) {
+	replies := r.replies()
+	for _, f := range r.families {
+		for _, w := range f.watches {
+			seen := w.state.Evidence
+			if seen.Wait != evidence.Quiet {
+				continue
+			}
+			var aside []evidence.Message
+			err := r.retryRead(ctx, func() (err error) {
+				aside, err = f.place.Aside(ctx, w.scenario, seen.TS)
+				return err
+			})
+			aside = slices.DeleteFunc(aside, func(m evidence.Message) bool { return replies[m.TS] })
+			if err != nil {
+				w.besideSilence = "what the sender was told elsewhere could not be read: " + err.Error()
+			} else if firstAfter(aside, seen.TS, w.state.Waited()) != "" {
+				w.besideSilence = r.setup.AgentName() + " wrote to the sender outside the thread while it had to stay silent"
+			}
+		}
+	}
+}
+
 // doubtSilence keeps a silence from passing if the agent may be down, or may have spoken elsewhere.
 func (w *watch) doubtSilence() {
 	seen, name := &w.state.Evidence, w.setup.AgentName()
 	switch {
 	case w.awaitsProof(*seen):
 		w.doubt(name + " answered nothing in this run, so its silence may only mean that it is down")
+	case w.besideSilence != "":
+		w.doubt(w.besideSilence)
 	case seen.Wait == evidence.Quiet && seen.OutsideThread != "":
 		w.doubt(name + " posted in the channel while it had to stay silent, and we cannot tell to what; " +
 			"if it answers there, set agent.answers_in: channel")

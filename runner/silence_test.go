@@ -85,3 +85,44 @@ func TestTheAnswerToOurCheckIsNotTakenForSpeechAfterARestart(t *testing.T) {
 		w.crash(steps, 16*sec, time.Minute, nothing, "pass")
 	})
 }
+
+func TestWhatOnlyTheSenderIsToldIsNoSilence(t *testing.T) {
+	for name, c := range map[string]struct {
+		place          string
+		inThread, inDM bool
+		want           string
+	}{
+		"an ephemeral in the thread":  {"shown to " + internID, true, false, "fail"},
+		"an ephemeral in the channel": {"shown to " + internID, false, false, "error"},
+		"a DM":                        {"DM of " + internID, false, false, "error"},
+		"the top of its DM":           {testerDM, false, true, "error"},
+		"a DM to someone else":        {"DM of UKIM", false, false, "pass"},
+	} {
+		bothWays(t, name, func(w *world) {
+			w.sandbox, w.scripts["A test follows in this thread."] = true, ignores
+			w.scripts["A"] = func(a *act) {
+				m := evidence.Message{User: naviID, Text: "Psst"}
+				if c.inThread {
+					m.ThreadTS = a.thread
+				}
+				a.with(func() { a.putIn(c.place, m) })
+			}
+			steps := silentPlan("A", "B")
+			if s := &steps[0].Scenario; c.inDM {
+				s.InDM, s.DMThread = true, true
+			} else {
+				s.As = "intern"
+			}
+			w.play(steps, c.want+" pass")
+		})
+	}
+}
+
+func TestTheAnswerToADMBesideASilenceIsNotHeldAgainstIt(t *testing.T) {
+	bothWays(t, "", func(w *world) {
+		w.scripts["A"], w.scripts["B"] = ignores, onTop("done")
+		steps := silentPlan("A", "B")
+		steps[1].Scenario.InDM = true
+		w.play(steps, "pass pass")
+	})
+}

@@ -26,6 +26,8 @@ type watch struct {
 	box *inbox.Mailbox
 	// readThread reads the family's messages, and says when it began.
 	readThread func(context.Context) (time.Time, []evidence.Message, error)
+	// besideSilence is why the last look doubts a silence in the thread, if it does.
+	besideSilence string
 	// judged is the latest verdict that was reached while the turn was watched, if any.
 	judged              *judged
 	judgedBeforeRestart bool

@@ -215,7 +215,7 @@ func (w *world) at(d time.Duration, f func()) {
 }
 
 // put adds a message to the test channel. The caller holds mu.
-func (w *world) put(m evidence.Message) evidence.Message { return w.putIn(testChannel, m) }
+func (w *world) put(m evidence.Message) { w.putIn(testChannel, m) }
 
 func (w *world) putIn(channel string, m evidence.Message) evidence.Message {
 	m.TS = w.now()

@@ -28,6 +28,8 @@ type Chat interface {
 	Buttons
 	// Newest returns the ts of the newest top-level message.
 	Newest(ctx context.Context) (evidence.TS, error)
+	// OpenDM returns the id of the person's DM with a user.
+	OpenDM(ctx context.Context, user string) (string, error)
 }
 
 // Files sends a message with files.

@@ -47,9 +47,12 @@ func (c *Conversation) Part(ctx context.Context, thread []evidence.Message, s sc
 	part evidence.Part, err error,
 ) {
 	if s.Press != "" {
-		if thread, err = c.afterPress(ctx, thread, s.As, sent); err != nil {
-			return part, err
-		}
+		thread, err = c.afterPress(ctx, thread, s.As, sent)
+	} else if s.Silent() && c.slack.Setup.Sandbox {
+		thread, err = c.withEphemerals(ctx, thread, s.As, sent)
+	}
+	if err != nil {
+		return part, err
 	}
 	part, found := c.Authors(s).PartOf(thread, sent.TS)
 	if !found {

@@ -71,15 +71,15 @@ func TestAConversationThatCannotBePlayedIsRefused(t *testing.T) {
 func TestFilesComeFromTheScenariosFolderAlone(t *testing.T) {
 	outside := write(t, sound, "")
 	for files, want := range map[string]string{
-		"a.csv":                     "",
-		"[a.csv, half]":             "",
-		"gone.csv":                  "no such file",
-		"../s.yaml":                 "give a path inside",
-		outside:                     "give a path inside",
-		"link":                      "give a path inside",
-		".":                         "no ordinary file",
-		"empty":                     "it is empty",
-		"[half, half, a.csv]":       "20 MB in all",
+		"a.csv":                   "",
+		"[a.csv, half]":           "",
+		"gone.csv":                "no such file",
+		"../s.yaml":               "give a path inside",
+		outside:                   "give a path inside",
+		"link":                    "give a path inside",
+		".":                       "no ordinary file",
+		"empty":                   "it is empty",
+		"[half, half, a.csv]":     "20 MB in all",
 		"[a,b,c,d,e,f,g,h,i,j,k]": "a message takes 10",
 	} {
 		path := write(t, sound+"  files: "+files+"\n", starterSchema(t))

@@ -36,6 +36,11 @@ func (c Conversation) Newest(ctx context.Context) (evidence.TS, error) {
 	return c.Reader.Newest(ctx, c.ID)
 }
 
+// OpenDM returns the id of the DM between the writer and a user.
+func (c Conversation) OpenDM(ctx context.Context, user string) (string, error) {
+	return c.Writer.OpenDM(ctx, user)
+}
+
 // OpenDM returns the id of the DM between the client's user and another.
 func (c *Client) OpenDM(ctx context.Context, user string) (string, error) {
 	const method = "conversations.open"

@@ -19,7 +19,7 @@ type Ref struct {
 	Message evidence.TS
 	// Text is our message as it is posted.
 	Text string
-	// Press is set for the press of a button, of which one is in flight at a time. Text is then that of the
+	// Press is set for the press of a button, beside which no other turn is in flight. Text is then that of the
 	// latest message before it. Its trace may also be one that has a tool call and matches no other send.
 	Press bool
 }

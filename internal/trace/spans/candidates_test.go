@@ -128,6 +128,9 @@ func TestAPressTakesACallThatNoMessageExplains(t *testing.T) {
 		r.export(2, toolSpan(1, 0, "delete"))
 		r.wantRoots(first, 1)
 		r.wantRoots(press, 2)
+		r.send("Start the job", "", "1790000900.000100")
+		r.export(3, toolSpan(1, 0, "delete"))
+		r.wantRoots(press, 2)
 	})
 }
 

@@ -74,7 +74,7 @@ type fit int
 
 const (
 	noFit fit = iota
-	// byPress is any call that no message explains, while a button's press is open.
+	// byPress is any call that no message explains, while a button's press is the latest send.
 	byPress
 	byDecoratedText
 	byText
@@ -116,7 +116,7 @@ func (s *send) fit(t *held, requests []string) fit {
 		return byTSAndDecoratedText
 	case ts >= carried, ts == quoted && anyRequest(func(request, text string) bool { return strings.Contains(oneLine(request), text) }):
 		return byTS
-	case text == noFit && s.press && t.showsCall:
+	case text == noFit && s.press && t.showsCall && s.order == t.sendsBefore-1:
 		return byPress
 	}
 	return text
