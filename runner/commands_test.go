@@ -29,7 +29,7 @@ type outside struct {
 
 func (o *outside) Run(ctx context.Context, argv []string) evidence.Command {
 	o.with(func() { o.ran = append(o.ran, strings.Join(argv, " ")) })
-	if pace.Sleep(ctx, o.takes) != nil {
+	if pace.Sleep(ctx, o.takes) != nil || argv[1] == "stall" && pace.Sleep(ctx, time.Hour) != nil {
 		return evidence.Command{Argv: argv, Error: "was cut off"}
 	}
 	return evidence.Command{Argv: argv, Exit: o.exit[argv[1]], Stdout: o.prints}
@@ -146,7 +146,7 @@ func TestATeardownFollowsACancelInMidTurn(t *testing.T) {
 	inWorld(t, func(w *world) {
 		o, steps := ticketFamily(w, "SBX-1")
 		w.scripts["A"] = func(a *act) { a.work(0); a.made("SBX-1"); a.say("Created SBX-1") }
-		ctx, cancel := context.WithTimeout(w.t.Context(), 5*sec)
+		ctx, cancel := context.WithTimeoutCause(w.t.Context(), 5*sec, ErrSuspended)
 		defer cancel()
 		_, journal := w.begin(steps)
 		_ = w.runner().Run(ctx, journal)

@@ -65,7 +65,7 @@ func (f *family) play(ctx, sending context.Context) {
 			f.handOver(ctx, f.watches[i])
 		}
 	}
-	f.tearDown(ctx, false)
+	f.tearDownAfterPlay(ctx)
 }
 
 // admit reports whether a turn is to be played, and disposes of one that is not.

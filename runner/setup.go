@@ -48,6 +48,9 @@ func (f *family) runSetup(ctx context.Context, i int, argv []string) {
 	if err == nil {
 		ran = f.Commands.Run(command.Cleanup(ctx), argv)
 	}
-	printed := map[string]string{scenario.SetupValue: strings.TrimSpace(ran.Stdout)}
+	printed := map[string]string{}
+	if ran.Succeeded() {
+		printed[scenario.SetupValue] = strings.TrimSpace(ran.Stdout)
+	}
 	f.journal.Record(record.Event{Kind: record.SetupEnded, Turn: i, Command: &ran, Values: printed})
 }

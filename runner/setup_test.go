@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"navismoke/internal/command"
+	"navismoke/internal/pace"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
@@ -154,4 +156,20 @@ func TestNoCrashRepeatsASetup(t *testing.T) {
 	if inDoubt != 1 {
 		t.Errorf("%d cuts fell within the setup, want 1", inDoubt)
 	}
+}
+
+func TestAStopInASlowSetupCostsNoOtherFamilyItsTeardown(t *testing.T) {
+	inWorld(t, func(w *world) {
+		o, steps := ticketFamily(w, "")
+		w.scripts["A"] = func(a *act) { a.work(0); a.made("SBX-1"); a.say("Created SBX-1") }
+		steps = append(steps[:1], plan("C")...)
+		steps[1].Scenario.Setup = []string{"jira", "stall"}
+		process, stop := context.WithTimeout(w.t.Context(), 5*sec)
+		defer stop()
+		cutoff, release := pace.Linger(process, 6*sec)
+		defer release()
+		_, journal := w.begin(steps)
+		_ = w.runner().Run(command.WithCutoff(process, cutoff), journal)
+		o.wantRan("jira stall", "jira delete SBX-1")
+	})
 }

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ const (
 	lateRead = 2 * time.Second
 )
 
+// ErrSuspended, as the cause of a context's end, says that the run will be continued. Nothing is then torn down.
+var ErrSuspended = errors.New("the bot is restarting")
+
 // TearDown runs each teardown that a run still owes, as after a cancel or a crash. It
 // outlasts ctx, as far as [command.Cleanup] allows. Run does this itself if it gets to its end.
 func (r Runner) TearDown(ctx context.Context, journal *record.Journal) {
@@ -34,6 +38,16 @@ func (r Runner) TearDown(ctx context.Context, journal *record.Journal) {
 		})
 	}
 	_ = group.Wait()
+}
+
+// tearDownAfterPlay does not wait for the other families after a stop, since one slow command would use up the time of all.
+func (f *family) tearDownAfterPlay(ctx context.Context) {
+	if ctx.Err() == nil {
+		f.tearDown(ctx, false)
+	}
+	if ctx.Err() != nil && !errors.Is(context.Cause(ctx), ErrSuspended) {
+		f.tearDown(command.Cleanup(ctx), true)
+	}
 }
 
 // tearDown runs the teardowns of the turns that may have acted, last turn first. Until the
@@ -107,7 +121,7 @@ func (f *family) readUnfinished(ctx context.Context) {
 			f.capture(i, seen)
 		}
 		// A turn that was judged has had its last look. One that was not is this copy's to change.
-		if f.watches[i] == nil && seen.Wait == "" && f.traced() {
+		if seen.Wait == "" && f.traced() {
 			if read, _ := w.readTrace(reading, &w.state).(turn.TraceRead); w.state.TraceID != "" || len(read.Roots) == 1 {
 				w.state.Evidence.Tree, f.watches[i] = read.Tree, w
 			}

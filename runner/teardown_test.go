@@ -32,9 +32,13 @@ func TestATeardownTouchesOnlyWhatTheRunMade(t *testing.T) {
 		change(&call)
 		return call
 	}
+	returns := func(result string) calls {
+		return calls{{Name: "create_ticket", Arguments: `{"epic": "SBX-1"}`, Preview: result}}
+	}
 	for name, c := range map[string]struct {
 		calls   calls
 		message string
+		writes  string
 		// listed is why the teardown must not run, or empty if it must.
 		listed string
 	}{
@@ -43,7 +47,15 @@ func TestATeardownTouchesOnlyWhatTheRunMade(t *testing.T) {
 		"a longer key was read":      {calls: calls{{Name: "search_tickets", Preview: "SBX-30"}, create}},
 		"a specialist made it":       {calls: calls{{Name: "ask_jira", Handover: true, Preview: "Made SBX-3"}, create}},
 		"the trace has no results":   {calls: calls{{Name: "search_tickets"}, {Name: "create_ticket"}}},
+		"the write was asked for":    {calls: calls{create}, writes: "create*"},
+		"beside its known epic":      {calls: returns(`{"epic": "SBX-1", "key": "SBX-3", "status": 201, "locked": false}`)},
 
+		"an unasked write":         {calls: calls{{Name: "add_comment", Preview: "SBX-3"}}, writes: "create*", listed: "not among the scenario's writes"},
+		"a duplicate":              {calls: returns(`{"created": false, "duplicate_of": "SBX-3"}`), listed: "create_ticket"},
+		"an error's text":          {calls: returns(`Error: this title already exists: SBX-3`), listed: "create_ticket"},
+		"an error, wrapped":        {calls: returns(`{"content": [{"text": "Error: see SBX-3"}]}`), listed: "create_ticket"},
+		"a conflict":               {calls: returns(`{"status":409,"existing":"SBX-3"}`), listed: "create_ticket"},
+		"the new one's parent":     {calls: returns(`{"key": "SBX-901", "parent": "SBX-3"}`), listed: "also has SBX-901"},
 		"only a search":            {calls: calls{search}, listed: "came from search_tickets"},
 		"no call":                  {listed: "no write that succeeded"},
 		"no results, and no write": {calls: calls{{Name: "search_tickets"}}, listed: "no write that succeeded"},
@@ -66,6 +78,9 @@ func TestATeardownTouchesOnlyWhatTheRunMade(t *testing.T) {
 			inWorld(t, func(w *world) {
 				o, steps := ticketFamily(w, "")
 				steps[0].Scenario.Verify, steps[0].Scenario.Message = nil, strings.TrimSpace("A "+c.message)
+				if c.writes != "" {
+					steps[0].Scenario.Writes = []scenario.ToolCheck{{Name: c.writes}}
+				}
 				w.scripts[steps[0].Scenario.Message] = func(a *act) {
 					a.work(0)
 					a.callWith(c.calls...)
@@ -164,7 +179,7 @@ func TestASlowTeardownEndsAtTheCutoff(t *testing.T) {
 		w.wantElapsed(26 * sec)
 		o.wantRan("jira uncomment SBX-1")
 		w.wantText(strings.Join(run.Turns[1].Cleanup(), ""), "was cut off")
-		w.wantText(strings.Join(run.Turns[0].Cleanup(), ""), "was not run")
+		w.wantText(strings.Join(run.Turns[0].Cleanup(), ""), "jira delete SBX-1 was not run")
 	})
 }
 

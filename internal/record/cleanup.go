@@ -1,10 +1,12 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/scenario"
 )
 
 // MayGoOn reports whether the agent may still be at work on a turn of which this was seen.
@@ -34,7 +36,7 @@ func (t Turn) Cleanup() []string {
 	if MayGoOn(t.Evidence) && (s.Teardown != nil || s.Cleanup != "") {
 		left = append(left, "the agent was not seen to finish, so whatever it went on to do may be left behind")
 	}
-	switch teardown := "the teardown " + strings.Join(s.Teardown, " "); {
+	switch teardown := "the teardown " + t.filledTeardown(); {
 	case s.Teardown == nil:
 	case !t.TeardownBegun:
 		left = append(left, teardown+" was not run")
@@ -44,4 +46,19 @@ func (t Turn) Cleanup() []string {
 		left = append(left, "the teardown "+t.TornDown.String())
 	}
 	return left
+}
+
+// filledTeardown returns the teardown with its values if all are known, and else as it is written.
+func (t Turn) filledTeardown() string {
+	values := map[string]string{}
+	maps.Copy(values, t.Values)
+	maps.Copy(values, t.Captured)
+	if t.SetupBegun {
+		values[scenario.SetupValue] = t.SetupValue
+	}
+	argv, err := scenario.Argv(t.Scenario.Teardown, values)
+	if err != nil {
+		argv = t.Scenario.Teardown
+	}
+	return strings.Join(argv, " ")
 }

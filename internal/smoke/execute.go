@@ -22,9 +22,6 @@ import (
 // A lock file that gives an error is tried again after each of these pauses, which double.
 const firstLockPause, lastLockPause = 250 * time.Millisecond, 4 * time.Second
 
-// errSuspended, as the cause of a context's end, leaves a run open for the next start of the bot.
-var errSuspended = errors.New("the bot is restarting")
-
 // errBusy means that a started run did not get the lock yet, and should be tried again.
 var errBusy = errors.New("the run is waiting to be resumed")
 
@@ -121,7 +118,7 @@ func (x *execution) advance(ctx, closing context.Context) {
 	}
 }
 
-func suspended(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errSuspended) }
+func suspended(ctx context.Context) bool { return errors.Is(context.Cause(ctx), runner.ErrSuspended) }
 
 func (x *execution) refuse(ctx context.Context, why error) {
 	if !suspended(ctx) {
@@ -193,7 +190,7 @@ func (x *execution) play(ctx, closing context.Context) {
 	if err = context.Cause(ctx); err == nil {
 		err = x.target.play(ctx, turns)
 	}
-	if errors.Is(err, errSuspended) {
+	if errors.Is(err, runner.ErrSuspended) {
 		finishProgress(closing, "\nPaused: the bot is restarting, and will go on from here when it is back.")
 		return
 	}

@@ -103,5 +103,6 @@ func (s *Suite) closeUnlessClaimed(ctx context.Context, id string) error {
 		killed.deliver(ctx, true, func() bool { return false })
 	}
 	killed.close()
+	s.Log.Warn().Str("run", id).Msgf("closed a run whose process was killed, with any teardowns; testbot report %s lists what is left", id)
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"navismoke/internal/record"
 	"navismoke/internal/record/history"
+	"navismoke/runner"
 )
 
 // storeRetry is the time between two tries to store the runs that the history could not take.
@@ -73,7 +74,7 @@ func (q *Queue) Work(ctx context.Context, ended func(*record.Run)) {
 	defer q.storeEnded()
 	process, suspend := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer suspend(nil)
-	defer context.AfterFunc(ctx, func() { suspend(errSuspended) })()
+	defer context.AfterFunc(ctx, func() { suspend(runner.ErrSuspended) })()
 	for ctx.Err() == nil {
 		var retry <-chan time.Time
 		if !q.storeEnded() {
