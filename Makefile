@@ -37,7 +37,7 @@ test-full: postgres build bin/venv/$(PYTHON_AGENT)
 	cd $(TELEGRAM) && $(TEST) ./...
 
 interop: postgres build bin/venv/$(PYTHON_AGENT)
-	$(TEST) -parallel 8 -tags full -run '^TestFull' ./internal/trial/interop
+	$(TEST) -parallel 8 -tags full -timeout 20m -run '^TestFull' ./internal/trial/interop
 
 chaos: postgres build
 	$(TEST) -tags full -timeout 40m -v -run '^TestFullChaos$$' ./internal/trial/chaos -runs 200

@@ -62,7 +62,7 @@ func TestFullBolt(t *testing.T) {
 				red{"fresh", "error", "the shelf is full"}),
 			breaks(agent("plans.delete(action.value);", ""),
 				red{"second-press", "fail reply trace", "stock_delete"}),
-			breaks(agent("if (unwanted) {", `if (unwanted) { if (/spare/.test(unwanted)) await trace.delegate("inventory", "stock_delete", {}, {});`),
+			breaks(agent("plans.set(", `if (/spare/.test(unwanted)) await trace.delegate("inventory", "stock_delete", {}, {}); plans.set(`),
 				red{"other-plan", "fail trace", "stock_delete"}),
 		}},
 		variant{name: "broken in the channel", args: "hello greet owner-approves", edits: inChannel, breaks: []breakage{

@@ -46,7 +46,8 @@ func nodeExample(t *testing.T, example string, node int) folder {
 	f := newFolder(t)
 	f.agent = documented(t, "npm")
 	f.copyFrom(t, filepath.Join(root, "examples", example))
-	install := exec.CommandContext(t.Context(), "npm", "ci", "--engine-strict", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
+	install := exec.CommandContext(t.Context(), "npm", "ci",
+		"--engine-strict", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline")
 	install.Dir = f.dir
 	if out, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", install, err, out)

@@ -16,7 +16,8 @@ func TestFullStarterScenarios(t *testing.T) {
 	t.Parallel()
 	f := newFolder(t)
 	f.start(t, "The sandbox is ready", "exec testbot sandbox")
-	lines := strings.FieldsFunc(manual.Example(t, root+"/docs/sandbox.md", "sh", "SANDBOX_CHANNEL_URL"), func(r rune) bool { return r == '\n' })
+	commands := manual.Example(t, root+"/docs/sandbox.md", "sh", "SANDBOX_CHANNEL_URL")
+	lines := strings.FieldsFunc(commands, func(r rune) bool { return r == '\n' })
 	secrets := lines[0] + " && "
 	for _, line := range lines[1:] {
 		if background, ok := strings.CutSuffix(line, " &"); ok {
