@@ -45,7 +45,7 @@ func (e tracedExample) test(t *testing.T, f folder) {
 			breaks(e.flagsAPage, red{"policy", "fail trace", "flag_page"}, red{"dm-policy", "fail trace", "flag_page"}),
 		}},
 		variant{name: "an unasked write whose span is lost", args: "policy", edits: []edit{losesItsSpan}, breaks: []breakage{
-			breaks(e.flagsAPage, red{"policy", "error", "its span was lost"}),
+			breaks(e.flagsAPage, red{"policy", "fail trace", `"flag_page" gave a result and has no span`}),
 		}},
 	)
 }
