@@ -135,6 +135,7 @@ func (a *sandboxedAgent) useSandbox(cfg config.Config, spans string) {
 	cfg.Agent.UserID, cfg.Trace.SenderEmail = a.box.Agent.BotUserID, sandbox.SenderEmail
 	if spans != "" {
 		cfg.Trace.Source, cfg.Trace.Listen, a.spanDelay = config.SourceOTLP, spans, sandboxSpanDelay
+		a.startedAgent = true
 	}
 	if a.cfg = cfg; cfg.Target == "" {
 		*a.settings = cfg

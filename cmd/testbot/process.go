@@ -34,6 +34,8 @@ type process struct {
 
 	// spanDelay is zero, for the OTLP receiver's own default, unless the exporter has been told to send at once.
 	spanDelay time.Duration
+	// startedAgent is set if the agent runs in the sandbox of this process, and so has no other users.
+	startedAgent bool
 	// stdout and stderr mask what is written to them.
 	stdout, stderr io.Writer
 	// rawStdout does not, for the sandbox's own tokens.

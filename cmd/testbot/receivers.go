@@ -18,6 +18,8 @@ import (
 type receivers struct {
 	token string
 	delay time.Duration
+	// alone is set if this process started the agent, which then has no other users.
+	alone bool
 
 	mu        sync.Mutex // guards the rest
 	byAddress map[string]*otlp.Receiver
@@ -26,7 +28,7 @@ type receivers struct {
 }
 
 func (p *process) newReceivers() *receivers {
-	return &receivers{token: p.secrets.OTLPToken, delay: p.spanDelay, byAddress: map[string]*otlp.Receiver{}}
+	return &receivers{token: p.secrets.OTLPToken, delay: p.spanDelay, alone: p.startedAgent, byAddress: map[string]*otlp.Receiver{}}
 }
 
 // open returns a target's receiver, which listens until close.
@@ -44,7 +46,11 @@ func (r *receivers) open(cfg config.Config) (trace.Listener, error) {
 		r.closers = append(r.closers, server, listener)
 		go func() { _ = server.Serve(listener) }()
 	}
-	return r.byAddress[address].For(cfg.Agent.Name(), cfg.Trace.Statuses), nil
+	receiver := r.byAddress[address].For(cfg.Agent.Name(), cfg.Trace.Statuses)
+	if r.alone {
+		receiver.Pool = receiver.Alone(func(tool string) bool { return cfg.Agent.EffectOf(tool, "").MayWrite() })
+	}
+	return receiver, nil
 }
 
 func (r *receivers) listen(address string) (net.Listener, error) {

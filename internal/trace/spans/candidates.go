@@ -124,7 +124,7 @@ func (r *run) noteStranger(s *send, t *held, requests []string) {
 	if t.showsCall && !t.namesThread && t.rooted() {
 		s.rivals = r.keepNearest(s.rivals, n)
 	}
-	if len(s.traces) > 0 {
+	if len(s.traces) > 0 || s.press && !t.showsCall { // A press has no text to be matched by, and takes a call by itself.
 		return
 	}
 	words := strings.Fields(strings.ToLower(s.text))
@@ -155,12 +155,11 @@ func (r *run) unclaimedOf(all []stranger) []stranger {
 }
 
 func (r *run) isLinkedToTurn(t *held) bool {
-	for id := range r.links[t.id] {
-		if other := r.traces[id]; other != nil && other.owner != nil {
-			return true
-		}
+	if r.links[t.id] == nil {
+		return false
 	}
-	return false
+	joins := func(own *held) bool { return slices.Contains(r.withLinked(own), t) }
+	return slices.ContainsFunc(r.sends, func(s *send) bool { return slices.ContainsFunc(s.inOrder(), joins) })
 }
 
 const addTS = "add the thread's ts to a span as an attribute"

@@ -53,6 +53,9 @@ type Options struct {
 	ClockSkew time.Duration
 	// Silence says what to check if no span has come since a moment. It may be nil.
 	Silence func(since time.Time) error
+
+	// mayWrite is set by Alone.
+	mayWrite func(tool string) bool
 }
 
 // Pool holds the spans of one run at a time. It is safe for concurrent use, and starts no goroutine.
@@ -84,6 +87,14 @@ func New(options Options) *Pool {
 func (p *Pool) For(agent string, statuses evidence.Statuses) *Pool {
 	options := p.options
 	options.Agent, options.Statuses = agent, statuses
+	return &Pool{options, p.shared}
+}
+
+// Alone returns the same pool as the source of an agent that serves nobody but this run.
+// A trace that calls a tool that may write, and matches no send, is then an error for each turn that may have caused it.
+func (p *Pool) Alone(mayWrite func(tool string) bool) *Pool {
+	options := p.options
+	options.mayWrite = mayWrite
 	return &Pool{options, p.shared}
 }
 
@@ -227,6 +238,9 @@ func (p *Pool) Roots(_ context.Context, ref trace.Ref) ([]string, error) {
 	s.askedAt = cmp.Or(s.askedAt, time.Now())
 	if !p.run.heard && s.lost == "" {
 		return nil, fmt.Errorf("%w: %w", trace.ErrNoMatch, p.options.Silence(p.run.began))
+	}
+	if err := p.run.strayWrite(s, p.options.mayWrite); err != nil {
+		return nil, err
 	}
 	return p.run.roots(s, p.options.Agent)
 }

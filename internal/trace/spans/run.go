@@ -24,6 +24,8 @@ type run struct {
 	skew     time.Duration
 	memory   int
 	mentions *regexp.Regexp
+	// alone is set if there are no other people, whose traces could be dropped.
+	alone bool
 
 	sends []*send
 	byKey map[string]*send
@@ -61,7 +63,7 @@ type droppedTrace struct {
 func newRun(options Options) *run {
 	return &run{
 		began: time.Now(), delay: options.Delay, skew: options.ClockSkew, memory: options.Memory, mentions: mentionPattern(options.Agent),
-		byKey: map[string]*send{}, traces: map[pcommon.TraceID]*held{}, links: links{}, dropped: map[pcommon.TraceID]bool{},
+		alone: options.mayWrite != nil, byKey: map[string]*send{}, traces: map[pcommon.TraceID]*held{}, links: links{}, dropped: map[pcommon.TraceID]bool{},
 	}
 }
 
@@ -131,7 +133,7 @@ func (r *run) trace(id pcommon.TraceID, now time.Time) *held {
 // sweep drops the finished traces of other people's messages. A trace with no agent in
 // it stays: Slack's event is often acknowledged long before the agent's first span ends.
 func (r *run) sweep(now time.Time) {
-	if now.Sub(r.sweptAt) < time.Second {
+	if r.alone || now.Sub(r.sweptAt) < time.Second {
 		return
 	}
 	r.sweptAt = now
@@ -152,7 +154,7 @@ func (r *run) drop(t *held) {
 	delete(r.traces, t.id)
 	r.size -= t.size
 	for _, s := range r.sends[:t.sendsBefore] {
-		s.missed = s.missed || s.pending() && len(t.stamps) > 0
+		s.missed = s.missed || s.pending() && len(t.stamps) > 0 || r.alone && t.showsCall
 	}
 	r.noteDropped(t.id, t.startedBy)
 	// What it is linked to has lost a part too, if that is a turn's now or later.
