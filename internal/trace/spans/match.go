@@ -64,6 +64,12 @@ func (s *send) open(delay time.Duration) bool {
 // settled reports whether it has its traces, and nothing has been heard of them for a while.
 func (s *send) settled(delay time.Duration) bool { return len(s.traces) > 0 && !s.open(delay) }
 
+// isTemplateWithTS reports whether a request has both our text and our ts.
+func (s *send) isTemplateWithTS(request, text string) bool {
+	hasTS := slices.ContainsFunc(findStamps(request), func(ts evidence.TS) bool { return ts == s.message || ts == s.thread })
+	return hasTS && strings.Contains(oneLine(request), text)
+}
+
 // isPartOf reports whether its text lies within that of a message in another thread.
 func (s *send) isPartOf(other *send) bool {
 	return other.thread != s.thread && other.text != s.text && strings.Contains(other.text, s.text)
@@ -114,7 +120,7 @@ func (s *send) fit(t *held, requests []string) fit {
 		return byTSAndText
 	case ts >= carried && text == byDecoratedText:
 		return byTSAndDecoratedText
-	case ts >= carried, ts == quoted && anyRequest(func(request, text string) bool { return strings.Contains(oneLine(request), text) }):
+	case ts >= carried, ts == quoted && anyRequest(s.isTemplateWithTS):
 		return byTS
 	case text == noFit && s.press && t.showsCall && s.order == t.sendsBefore-1:
 		return byPress

@@ -10,8 +10,8 @@ var strands = dialect{amend: readMessageEvents}
 
 func readMessageEvents(r *reading) {
 	const choice = "gen_ai.choice"
-	switch {
-	case r.Role == Tool:
+	switch r.Role {
+	case Tool:
 		if arguments := r.inEvents("gen_ai.tool.message", "content"); r.Call.Arguments == "" {
 			r.Call.setArguments(arguments)
 		}
@@ -19,7 +19,7 @@ func readMessageEvents(r *reading) {
 			r.Call.setResult(result)
 		}
 		r.Call.Failed = r.Call.Failed || r.text("gen_ai.tool.status") == "error"
-	case r.Role == Model || r.Role == Agent:
+	case Model, Agent:
 		r.OffersTools = r.OffersTools || len(r.text("gen_ai.agent.tools")) > len("[]")
 		r.Input = either(readInput(r.messageEvents()), r.Input)
 	}
