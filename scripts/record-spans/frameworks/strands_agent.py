@@ -6,6 +6,7 @@ from strands.hooks import BeforeToolCallEvent
 from strands.models.openai_responses import OpenAIResponsesModel
 from strands.telemetry import StrandsTelemetry
 from strands.tools.mcp import MCPClient
+from strands.types.interrupt import InterruptResponseContent
 
 import cases
 import mcp_server
@@ -50,6 +51,7 @@ async def play(name: str, requests: list[str]) -> None:
         for request in requests:
             result = await agent.invoke_async(request)
         if name in cases.DECIDED and result.interrupts:
-            await agent.invoke_async([{"interruptResponse": {"interruptId": result.interrupts[0].id, "response": name}}])
+            decision = InterruptResponseContent(interruptResponse={"interruptId": result.interrupts[0].id, "response": name})
+            await agent.invoke_async([decision])
     finally:
         agent.cleanup()
