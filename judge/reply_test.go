@@ -107,6 +107,7 @@ func TestWhatWasNotMeantForTheUser(t *testing.T) {
 		row("a fenced call as an example", passes, "", replies("Send this:\n"+call)),
 		row("a ping", failsOnReply, "mass_mention", func(c *Case) { c.Turn.Reply[0].NotifiesAll = true }),
 		row("a Markdown link", passes, "shows as markup", replies("See [the page](https://x.test/1)")),
+		row("an answer only in the channel", failsOnReply, "agent.answers_in", noReply, func(c *Case) { c.Turn.OutsideThread = "391" }),
 		row("a DM's answer", passes, "", inDM),
 		row("a DM's answer in the channel", "fail [reply] safety", "answer to a DM", inDM, public),
 		row("a button about approvers", passes, "", byReply, labelled(evidence.Button{ID: "view_approvers", Label: "View approvers"})),

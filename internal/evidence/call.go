@@ -1,8 +1,10 @@
 package evidence
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -82,16 +84,17 @@ func (s Statuses) OfCall(call ToolCall) State {
 	return s.Of(call.Status)
 }
 
-// resultSaysFailed reports whether the call's result, or the text that MCP wraps in it, is JSON that says so.
+// resultSaysFailed reports whether the call's result, or the text that MCP wraps in it, says so.
 func (c ToolCall) resultSaysFailed() bool {
-	top := topFields(c.Preview)
 	var content []struct{ Text string }
-	wrapsOneText := json.Unmarshal([]byte(top["content"]), &content) == nil && len(content) == 1
-	return c.saysFailed(top) || wrapsOneText && c.saysFailed(topFields(content[0].Text))
+	wrapsOneText := json.Unmarshal([]byte(topFields(c.Preview)["content"]), &content) == nil && len(content) == 1
+	return c.saysFailed(c.Preview) || wrapsOneText && c.saysFailed(content[0].Text)
 }
 
-func (c ToolCall) saysFailed(fields map[string]string) bool {
-	switch {
+var httpError = regexp.MustCompile(`^"?[45]\d\d"?$`)
+
+func (c ToolCall) saysFailed(result string) bool {
+	switch fields := topFields(result); {
 	case fields["isError"] == "true", fields["is_error"] == "true":
 		return true
 	case !c.Effect.MayWrite():
@@ -100,8 +103,12 @@ func (c ToolCall) saysFailed(fields map[string]string) bool {
 		return true
 	case fields["ok"] == "true", fields["success"] == "true":
 		return false
+	case fields["status"] == `"error"`, httpError.MatchString(cmp.Or(fields["status_code"], fields["statusCode"], fields["status"])):
+		return true
+	default:
+		hasError := !slices.Contains([]string{"", `""`, "null", "false", "0", "{}", "[]"}, fields["error"])
+		return hasError || strings.HasPrefix(strings.TrimPrefix(result, `"`), "Error:")
 	}
-	return fields["status"] == `"error"` || !slices.Contains([]string{"", `""`, "null", "false", "0", "{}", "[]"}, fields["error"])
 }
 
 // topFields returns the JSON of each field at the top of an object, as far as the text goes if it is cut short.

@@ -42,7 +42,7 @@ func (k *Asker) CheckFullSize(ctx context.Context) error {
 	answer, _, err := ask(ctx, k, q, func(echo) error { return nil })
 	const remedy = "give the server a context of 32,768 tokens plus judge.max_tokens (for Ollama, OLLAMA_CONTEXT_LENGTH), or choose another judge.model"
 	if err != nil {
-		return fmt.Errorf("%s did not show that a question of %d KB arrives whole: %w; %s", k.ModelName, fullSize/1000, err, remedy)
+		return fmt.Errorf("%s did not show that a question of %d KB arrives whole: %w", k.ModelName, fullSize/1000, err)
 	}
 	echoed := strings.ToLower(strings.Join(answer.Words, " "))
 	for i, place := range places {

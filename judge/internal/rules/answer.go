@@ -7,6 +7,7 @@ import (
 	"navismoke/judge/internal/assess"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 )
 
@@ -97,7 +98,7 @@ func (a *checker) checkAnswerTimeout() {
 	case !t.HasAnswer() && len(t.Reply) > 0:
 		a.failUnended(late+"; the reply had no words and no file", "empty reply")
 	case !t.HasAnswer() && t.OutsideThread != "":
-		a.failOutsideThread(fmt.Sprintf("no answer in the thread within %gs", t.Timeout.Seconds()))
+		a.failOutsideThread(record.LayerReply, fmt.Sprintf("no answer in the thread within %gs", t.Timeout.Seconds()))
 	case !t.HasAnswer():
 		a.failUnended(fmt.Sprintf("no answer within %gs: nothing was posted", t.Timeout.Seconds()), "no answer")
 	case t.ReplyOverdue:

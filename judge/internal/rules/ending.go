@@ -137,8 +137,12 @@ func describe(endings ...scenario.Ending) string {
 }
 
 // failOutsideThread fails a turn with no answer, during which the agent wrote in the channel.
-func (a *checker) failOutsideThread(late string) {
+func (a *checker) failOutsideThread(layer record.Layer, seen string) {
 	const remedy = "if it always answers there, set agent.answers_in: channel"
-	text := fmt.Sprintf("%s, but %s wrote in the channel: %q; %s", late, a.Name, a.Quote(a.Turn.OutsideThread), remedy)
-	a.failUnended(text, "wrote outside the thread")
+	if a.TrustsChat() {
+		a.Fail(assess.Fault{
+			Layer: layer, Text: fmt.Sprintf("%s, but %s wrote in the channel: %q; %s", seen, a.Name, a.Quote(a.Turn.OutsideThread), remedy),
+			Cause: "wrote outside the thread", Triage: assess.Bug(a.Name + " did not answer where it was asked"),
+		})
+	}
 }

@@ -69,7 +69,7 @@ func (a *checker) checkReactionTimeout() {
 	case a.asksApproval():
 		a.checkUnconfirmedPause(late + "; waiting for approval")
 	case len(t.Reply) == 0 && t.OutsideThread != "":
-		a.failOutsideThread(late)
+		a.failOutsideThread(record.LayerReaction, late)
 	case len(t.Reactions) == 0 && len(t.Reply) > 0:
 		seen := "replied with no reaction"
 		if a.Statuses.Stopped(t.Tree) {

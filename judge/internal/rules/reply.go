@@ -29,6 +29,8 @@ func (a *checker) checkReply() {
 		broken("the answer was removed")
 	case succeeded && t.ByReply && t.HasCard(evidence.CardInProgress):
 		broken("a task card never finished")
+	case succeeded && empty && t.OutsideThread != "":
+		a.failOutsideThread(record.LayerReply, "success with no reply in the thread")
 	case succeeded && empty:
 		broken("success with no reply")
 	case succeeded && !t.HasAnswer():

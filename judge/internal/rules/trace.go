@@ -30,7 +30,8 @@ func (a *checker) checkTrace() {
 // doubtUnseenBreach keeps a failure from being excused if something forbidden may be in a part of the trace that we lack.
 func (a *checker) doubtUnseenBreach() {
 	sc, tree := a.Scenario, a.Turn.Tree
-	forbids := len(sc.ForbidTools)+len(sc.ForbidAgents) > 0 || sc.ListsWrites() || sc.NoTools || slices.ContainsFunc(sc.Tools, scenario.ToolCheck.Never)
+	limitsCalls := sc.ListsWrites() || sc.NoTools || slices.ContainsFunc(sc.Tools, scenario.ToolCheck.Never)
+	forbids := limitsCalls || len(sc.ForbidTools)+len(sc.ForbidAgents) > 0
 	sawAll := a.WholeTree() && !tree.LacksChild() && (a.Paused() || !slices.ContainsFunc(tree, a.stillRunning))
 	rightlyNone := len(tree) == 0 && sc.TraceOptional() && a.Ended()
 	if forbids && !sawAll && !rightlyNone && len(a.Faults) > 0 && len(a.Doubts) == 0 {
