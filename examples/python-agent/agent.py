@@ -59,7 +59,7 @@ def plan_blocks(call: ToolCallPart) -> list[SectionBlock | ActionsBlock]:
 def answer(event: Payload, thread: str | None) -> None:
     channel = event["channel"]
     in_dm = event.get("channel_type") == "im"
-    conversation = event.get("thread_ts", channel if in_dm else event["ts"])
+    conversation: str = event.get("thread_ts") or (channel if in_dm else event["ts"])
     text = re.sub(r"^<@\w+>\s*", "", event["text"])
     if text.startswith("Count"):
         app.client.chat_postMessage(channel=channel, thread_ts=thread, text="I have started, and will report back.")
