@@ -127,6 +127,8 @@ func TestAResultThatSaysItFailed(t *testing.T) {
 		row("a write with a conflict", failsOnTrace, "succeeded", returns("create_issue", `{"status": 409}`)...),
 		row("a write with a good status", passes, "", returns("create_issue", `{"status": 201}`)...),
 		row("a write with an error's text", failsOnTrace, "succeeded", returns("create_issue", "Error: that title exists")...),
+		row("a write with GraphQL's errors", failsOnTrace, "succeeded", returns("create_issue", `{"errors": [{"message": "no"}], "data": null}`)...),
+		row("a write with no result", passes, "no result for create_issue", returns("create_issue", "")...),
 		row("a write with none", passes, "", returns("create_issue", `{"id": 7, "error": null}`)...),
 		row("a write that MCP wraps", failsOnTrace, "succeeded", returns("create_issue", `{"content":[{"type":"text","text":"{\"ok\":false}"}]}`)...),
 		row("a read of something that is not ok", passes, "", returns("get_health", `{"ok": false}`)...),

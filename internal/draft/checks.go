@@ -10,6 +10,7 @@ import (
 
 	"navismoke/internal/agent"
 	"navismoke/internal/config"
+	"navismoke/internal/evidence"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/lists"
 	"navismoke/internal/text/match"
@@ -52,6 +53,11 @@ func (d Drafter) listCalls(e *entry) {
 	}
 	e.Writes, e.Tools = scenario.CallsTo(made(agent.Write)), scenario.CallsTo(lists.Distinct(made(agent.Unknown)))
 	e.NoWrites = e.Writes == nil
+	for _, call := range tree.Calls() {
+		if call.Effect.MayWrite() && statuses.OfCall(call) == evidence.StateFailed {
+			e.remark("The call to %s failed. If it was meant to work, list it under writes.", d.Mask(call.Name))
+		}
+	}
 }
 
 // carryKeys captures each key that a reply is the first to give, if a later turn has it too.

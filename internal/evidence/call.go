@@ -106,8 +106,10 @@ func (c ToolCall) saysFailed(result string) bool {
 	case fields["status"] == `"error"`, httpError.MatchString(cmp.Or(fields["status_code"], fields["statusCode"], fields["status"])):
 		return true
 	default:
-		hasError := !slices.Contains([]string{"", `""`, "null", "false", "0", "{}", "[]"}, fields["error"])
-		return hasError || strings.HasPrefix(strings.TrimPrefix(result, `"`), "Error:")
+		isSet := func(key string) bool {
+			return !slices.Contains([]string{"", `""`, "null", "false", "0", "{}", "[]"}, fields[key])
+		}
+		return isSet("error") || isSet("errors") || strings.HasPrefix(strings.TrimPrefix(result, `"`), "Error:")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"navismoke/judge/internal/assess"
 
+	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 )
 
@@ -68,6 +69,8 @@ func (a *checker) noteMessage(m evidence.Message, last bool) {
 
 func (a *checker) noteCall(call evidence.ToolCall, trace evidence.Trace) {
 	switch {
+	case call.Effect == agent.Write && a.Succeeded(call) && call.Preview == "":
+		a.AddFinding("the trace has no result for %s, so only its status says that it worked", assess.Brief(call.Name))
 	case a.inDoubt(call):
 		a.Findings = append(a.Findings, assess.UnlistedStatus("the call to "+assess.Brief(call.Name), call.Status))
 	case a.Statuses.OfCall(call) == evidence.StateFailed && !a.Broke(trace):

@@ -51,7 +51,7 @@ func (a *checker) checkNoTrace() {
 
 // failNoTrace gives the cause by which the runner counts the turns that have no trace.
 func (a *checker) failNoTrace() {
-	a.AddFinding("no trace was found, which may itself be a logging or wiring regression")
+	a.AddFinding("no trace was found, which may itself be a regression in logging, wiring or sampling")
 	a.failTrace(assess.Fault{Text: "no trace was found", Cause: record.NoTrace, Triage: assess.Bug(a.Name + " answered without leaving a trace")})
 }
 
