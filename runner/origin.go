@@ -92,8 +92,9 @@ func doubtAboutOrigin(value, known string, calls []familyCall, statuses evidence
 
 var (
 	// madeNothing matches, at any depth of quoting, a result that is an error's text, has an HTTP error's status, or has created: false.
-	madeNothing = regexp.MustCompile(`(?i)(^|"text\\*":)[\s\\"]*error\b|\bstatus(_?code)?[\\"']*:[\s\\"']*[45]\d\d\b|\bcreated[\\"']*:\s*false`)
-	digits      = regexp.MustCompile(`\d+`)
+	madeNothing = regexp.MustCompile(`(?i)(^|"text\\*":)[\s\\"]*error\b|` +
+		`\bstatus(_?code)?[\\"']*:[\s\\"']*[45]\d\d\b|\bcreated[\\"']*:\s*false`)
+	digits = regexp.MustCompile(`\d+`)
 )
 
 // doubtAboutResult says why a write that returned the value may have made nothing, or something else.
