@@ -53,7 +53,7 @@ func TestFullBolt(t *testing.T) {
 		}},
 		variant{name: "broken over HTTP", args: overHTTP + "hello lookup table fresh second-press other-plan", breaks: []breakage{
 			stalls(agent(`process.env.ANSWER_IN === "channel"`, `/Who are/.test(event.text)`),
-				red{"hello", "fail reply", "no reply"}),
+				red{"hello", "fail reply", "answers_in"}),
 			breaks(edit{"shelf.js", "bolts: 120", "bolts: 1200"},
 				red{"lookup", "fail reply", "120 bolts"}),
 			breaks(edit{"trace.js", "$2, 'success', $3", "$2, CASE $2 WHEN 'stock_list' THEN 'error' ELSE 'success' END, $3"},
