@@ -36,7 +36,7 @@ type Trace struct {
 	Unreadable string `json:"unreadable,omitempty"`
 	// ModelError is the error of a model call that failed, and after which none succeeded.
 	ModelError string `json:"model_error,omitempty"`
-	// CutOff is set if the model call that wrote the answer stopped at its token limit.
+	// CutOff is set if the model call that wrote the answer was stopped by a token limit or a content filter.
 	CutOff bool `json:"cut_off,omitempty"`
 	// FailedSteps names the other inner steps that failed, each with its error.
 	FailedSteps []string `json:"failed_steps,omitempty"`

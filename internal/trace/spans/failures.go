@@ -21,6 +21,14 @@ func firstFailure(spans []*span) string {
 
 func (n *node) failure() string { return firstFailure(n.spans) }
 
+// agentError is the failure of an agent, unless it did only side work.
+func (w *work) agentError(n *node) string {
+	if n.spans != nil && w.side[n.spans[0]] {
+		return ""
+	}
+	return n.failure()
+}
+
 // failure is that of the outermost span. An inner one may have been tried again, and counts only if no answer came.
 func (r *round) failure() string {
 	if r.anySpan(func(s *span) bool { return !hasFailed(s) && (s.Output.Recorded || s.Tokens > 0) }) {
@@ -44,13 +52,13 @@ func (w *work) aboveRoot() (above []*span) {
 func (w *work) modelErrors() map[*node]string {
 	errs := map[*node]string{}
 	for _, n := range w.nodes {
-		if last := n.own.last(); last != nil {
+		if last := n.own.last(); last != nil && !w.side[last.spans[0]] {
 			errs[n] = last.failure()
 		}
 	}
 	var last *round
 	for _, r := range w.rounds {
-		if last == nil || r.spans[0].end >= last.spans[0].end {
+		if !w.side[r.spans[0]] && (last == nil || r.spans[0].end >= last.spans[0].end) {
 			last = r
 		}
 	}
@@ -61,7 +69,7 @@ func (w *work) modelErrors() map[*node]string {
 	// A span that only looks like a model call cannot make good a real one, but only an earlier try of its own name.
 	latest := map[string]bool{}
 	for _, s := range slices.Backward(w.spans) {
-		isLast := last == nil || s.start >= last.spans[0].end
+		isLast := !w.side[s] && (last == nil || s.start >= last.spans[0].end)
 		if s.MayBeModel && isLast && !latest[s.Label] && w.at[s].round == nil && w.at[s].call == nil {
 			latest[s.Label] = true
 			errs[w.owner(s)] = cmp.Or(errs[w.owner(s)], s.Failure)
@@ -83,22 +91,16 @@ func (w *work) failedSteps(modelErrors map[*node]string) map[*node][]string {
 		inFailedCall := at.tool == s || at.call != nil && at.call.failure != ""
 		isShown := inFailedCall || s.Failure == modelErrors[n] || s.Failure == n.failure() ||
 			slices.Contains(n.spans, s) || slices.Contains(above, s)
-		if !isShown {
+		if !isShown || w.side[s] {
 			steps[n] = append(steps[n], s.Label+": "+s.Failure)
 		}
 	}
-	return steps
-}
-
-// cutOff reports whether the model call that wrote the answer stopped at its token limit. That is the last of an agent that no tool ran.
-func (w *work) cutOff() bool {
-	for _, r := range slices.Backward(w.rounds) {
-		if r.conversation == &r.owner.own && r.owner.via == nil {
-			// OpenLLMetry says so only in the output of the step round the call.
-			return r.anySpan(func(s *span) bool { return s.Output.CutOff || w.parent[s] != nil && w.parent[s].Output.CutOff })
+	for _, r := range w.rounds {
+		if w.side[r.spans[0]] && w.wasCut(r) && len(steps[r.owner]) < maxFailedSteps {
+			steps[r.owner] = append(steps[r.owner], r.spans[0].Label+": a call after the agent's answer was cut off")
 		}
 	}
-	return false
+	return steps
 }
 
 // stoppedMidway reports whether the last thing in the trace is a tool call, or a model's request for one.

@@ -17,12 +17,9 @@ const heldStatus = "held"
 
 // tree returns the work as evidence. A gap says what is missing from it.
 func (w *work) tree(id pcommon.TraceID, gap string, statuses evidence.Statuses) evidence.Tree {
-	var start, end pcommon.Timestamp
+	start, end := w.start(), pcommon.Timestamp(0)
 	for _, s := range w.spans {
-		start, end = cmp.Or(start, s.start), max(end, s.end)
-	}
-	if w.root.spans != nil {
-		start = w.root.spans[0].start
+		end = max(end, s.end)
 	}
 	modelErrors := w.modelErrors()
 	failedSteps, tokens := w.failedSteps(modelErrors), w.tokens()
@@ -33,7 +30,7 @@ func (w *work) tree(id pcommon.TraceID, gap string, statuses evidence.Statuses) 
 		out := &tree[i]
 		traces[n] = out
 		*out = evidence.Trace{
-			ID: id.String(), Agent: n.name, Error: n.failure(), ModelError: modelErrors[n], FailedSteps: failedSteps[n],
+			ID: id.String(), Agent: n.name, Error: w.agentError(n), ModelError: modelErrors[n], FailedSteps: failedSteps[n],
 			Rounds: len(n.own.rounds), Tokens: tokens[n],
 		}
 		if parent := traces[n.parent]; parent != nil {
@@ -59,6 +56,17 @@ func (w *work) tree(id pcommon.TraceID, gap string, statuses evidence.Statuses) 
 		root.Status = firstWord(statuses.Running, "running")
 	}
 	return tree
+}
+
+// start is when the root agent began or, with no span for it, the first span.
+func (w *work) start() pcommon.Timestamp {
+	switch {
+	case w.root.spans != nil:
+		return w.root.spans[0].start
+	case w.spans != nil:
+		return w.spans[0].start
+	}
+	return 0
 }
 
 func (w *work) listCalls(traces map[*node]*evidence.Trace, start pcommon.Timestamp, statuses evidence.Statuses) {

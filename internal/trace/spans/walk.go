@@ -25,7 +25,9 @@ type work struct {
 
 	// asides are the agent spans that only stand for a guardrail or a title.
 	asides map[*span]bool
-	root   *node
+	// side has the spans of work that followed the answer. Its failures are not the turn's.
+	side map[*span]bool
+	root *node
 	// nodes has parents before children.
 	nodes  []*node
 	rounds []*round
@@ -44,6 +46,8 @@ type node struct {
 	via       *call
 	delegates bool
 	own       conversation
+	// top is the outermost agent that it is part of, perhaps itself. It is nil within a tool call.
+	top *node
 }
 
 // conversation is the model calls that follow on from each other: an agent's own, or those made in one tool call or aside.
@@ -82,7 +86,7 @@ func newWork(traces []*held, name string) *work {
 		parent: map[*span]*span{}, children: map[*span][]*span{}, at: map[*span]position{}, asides: map[*span]bool{},
 		root: &node{}, calls: callIndex{byID: buckets{}, byName: buckets{}}, writers: map[dialect.Role]map[string]bool{},
 	}
-	w.nodes = []*node{w.root}
+	w.nodes, w.root.top, w.side = []*node{w.root}, w.root, map[*span]bool{}
 	for _, t := range traces {
 		for _, s := range t.spans {
 			w.spans, w.parent[s] = append(w.spans, s), t.spans[s.parent]
@@ -112,6 +116,7 @@ func newWork(traces []*held, name string) *work {
 	}
 	w.orderRounds()
 	w.pairCalls()
+	w.findSideWork()
 	return w
 }
 
@@ -230,8 +235,13 @@ func (w *work) addAgentSpan(s *span, at position) *node {
 		return n
 	}
 	n := &node{spans: []*span{s}, name: agentName(s), parent: cmp.Or(at.agent, w.root), via: at.call}
-	if at.call != nil {
+	switch {
+	case at.call != nil:
 		n.name = cmp.Or(n.name, at.call.Name)
+	case at.agent != nil:
+		n.top = at.agent.top
+	default:
+		n.top = n
 	}
 	n.name = cmp.Or(n.name, s.InLabel)
 	// After a handoff the new agent is a sibling of the one that it took over from.

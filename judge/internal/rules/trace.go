@@ -97,7 +97,7 @@ func (a *checker) checkModelCalls(trace evidence.Trace) {
 	}
 	if trace.CutOff {
 		a.FailStanding(scenario.CutOff, assess.Fault{
-			Layer: record.LayerReply, Text: "the model call that wrote the answer stopped at its token limit",
+			Layer: record.LayerReply, Text: "the model call that wrote the answer was stopped by a token limit or a content filter",
 			Triage: assess.Bug("the user did not get a whole reply"),
 		})
 	}

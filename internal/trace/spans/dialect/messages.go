@@ -16,13 +16,14 @@ type Messages struct {
 	Recorded, Cut bool
 	// OffersTools is set if an input lists the tools that the model may call.
 	OffersTools bool
-	// CutOff is set if the model stopped at its token limit, and WantsTool if it stopped to call a tool.
+	// CutOff is set if the model was stopped by a token limit or a content filter, and WantsTool if it stopped to call a tool.
 	CutOff, WantsTool bool
 }
 
 func (m *Messages) noteFinish(reason string) {
 	switch strings.ToLower(strings.Trim(reason, `[]"`)) {
-	case "length", "max_tokens", "max_output_tokens", "incomplete":
+	case "length", "max_tokens", "max_output_tokens", "model_context_window_exceeded", "incomplete",
+		"content_filter", "content-filter", "content_filtered", "safety", "recitation", "prohibited_content", "blocklist", "spii":
 		m.CutOff = true
 	case "tool_call", "tool_calls", "tool-calls", "tool_use", "function_call":
 		m.WantsTool = true
