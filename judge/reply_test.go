@@ -89,6 +89,8 @@ func TestAnErrorBesideSuccess(t *testing.T) {
 		row("a tick that came back", passes, "", func(c *Case) { c.Turn.WithdrawnReactions = []string{agent.Succeeded} }),
 		row("the last model call failed", failsOnTrace, "model error", func(c *Case) { c.Turn.Tree[0].ModelError = "529 overloaded" }),
 		row("another step failed", passes, "cache: refused", func(c *Case) { c.Turn.Tree[0].FailedSteps = []string{"cache: refused"} }),
+		row("a title was cut off", passes, "", func(c *Case) { c.Turn.Tree[0].CutEndings = []string{"Filed SBX-7"} }),
+		row("a writer was cut off", failsOnReply, "cut_off", func(c *Case) { c.Turn.Tree[0].CutEndings = []string{"I filed SBX-7 for you"} }),
 		row("cut off", failsOnReply, "cut_off", func(c *Case) { c.Turn.Tree[0].CutOff = true }),
 	)
 }

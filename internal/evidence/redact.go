@@ -97,6 +97,7 @@ func (t Tree) redact(mask func(string) string) Tree {
 	}
 	redacted := edit(t, func(trace *Trace) {
 		clean(&trace.Agent, &trace.Status, &trace.Error, &trace.Gap, &trace.Unreadable, &trace.ModelError)
+		trace.CutEndings = edit(trace.CutEndings, func(words *string) { clean(words) })
 		trace.FailedSteps = edit(trace.FailedSteps, func(step *string) { clean(step) })
 		trace.Calls = edit(trace.Calls, func(c *ToolCall) {
 			whole, failed := c.Preview, c.resultSaysFailed()

@@ -38,6 +38,8 @@ type Trace struct {
 	ModelError string `json:"model_error,omitempty"`
 	// CutOff is set if the model call that wrote the answer was stopped by a token limit or a content filter.
 	CutOff bool `json:"cut_off,omitempty"`
+	// CutEndings are the last words of other model calls that were cut off.
+	CutEndings []string `json:"cut_endings,omitempty"`
 	// FailedSteps names the other inner steps that failed, each with its error.
 	FailedSteps []string `json:"failed_steps,omitempty"`
 }

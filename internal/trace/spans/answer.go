@@ -82,3 +82,14 @@ func (w *work) wasCut(r *round) bool {
 	// OpenLLMetry says so only in the output of the step round the call.
 	return r.anySpan(func(s *span) bool { return s.Output.CutOff || w.parent[s] != nil && w.parent[s].Output.CutOff })
 }
+
+// cutSideWork returns the last words of each side call that was cut off. A writer with no tools
+// looks just like side work, and only the reply can show that it wrote the answer.
+func (w *work) cutSideWork() (endings []string) {
+	for _, r := range w.rounds {
+		if words := r.spans[0].Output.LastWords; w.side[r.spans[0]] && w.wasCut(r) && words != "" {
+			endings = append(endings, words)
+		}
+	}
+	return endings
+}

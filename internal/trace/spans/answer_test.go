@@ -62,3 +62,15 @@ func TestTheAnswerIsToldFromSideWork(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLastWordsOfSideWorkThatWasCutAreKept(t *testing.T) {
+	desk := modelSpan(3, 2, ourText).at(21, 25).with("gen_ai.tool.definitions", `[{"name":"search"}]`)
+	for finish, want := range map[string][]string{"stop": nil, "length": {"It has shipped, but you must"}} {
+		output := `[{"role":"assistant","finish_reason":"` + finish + `","parts":[{"type":"text","content":"It has shipped, but you must"}]}]`
+		writer := modelSpan(4, 1, ourText).at(40, 45).with("gen_ai.output.messages", output)
+		root := treeOf(t, wrapper(1, 0).at(0, 99), agentSpan(2, 1, "desk", ourText).at(20, 30), desk, writer).Root()
+		if root.CutOff || !slices.Equal(root.CutEndings, want) {
+			t.Errorf("%s: got %+v", finish, root)
+		}
+	}
+}

@@ -49,6 +49,7 @@ func (w *work) tree(id pcommon.TraceID, gap string, statuses evidence.Statuses) 
 
 	root := &tree[0]
 	root.Duration, root.CutOff, root.Gap, root.Unreadable = between(start, end), w.cutOff(), gap, w.hiddenCall()
+	root.CutEndings = w.cutSideWork()
 	if w.loop != nil && gap == "" {
 		root.Gap = fmt.Sprintf("the trace %s is not whole: the parents of its span %q form a loop", id, w.loop.Label)
 	}

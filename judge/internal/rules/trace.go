@@ -10,6 +10,7 @@ import (
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/internal/text/match"
 )
 
 func (a *checker) checkTrace() {
@@ -95,7 +96,11 @@ func (a *checker) checkModelCalls(trace evidence.Trace) {
 			Triage: assess.Bug(a.Name + "'s model call failed"),
 		})
 	}
-	if trace.CutOff {
+	const fewestWords = 5 // fewer, such as a title's, may be in the reply by chance
+	inReply := func(ending string) bool {
+		return len(strings.Fields(ending)) >= fewestWords && match.Contains(a.Turn.ReplyText(), ending)
+	}
+	if trace.CutOff || slices.ContainsFunc(trace.CutEndings, inReply) {
 		a.FailStanding(scenario.CutOff, assess.Fault{
 			Layer: record.LayerReply, Text: "the model call that wrote the answer was stopped by a token limit or a content filter",
 			Triage: assess.Bug("the user did not get a whole reply"),

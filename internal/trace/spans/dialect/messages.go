@@ -18,6 +18,8 @@ type Messages struct {
 	OffersTools bool
 	// CutOff is set if the model was stopped by a token limit or a content filter, and WantsTool if it stopped to call a tool.
 	CutOff, WantsTool bool
+	// LastWords are those of the model's last message.
+	LastWords string
 }
 
 func (m *Messages) noteFinish(reason string) {
@@ -134,12 +136,16 @@ func (r *messageReader) readMessage(speaker string, message object) {
 	}
 }
 
+// lastWords bounds [Messages.LastWords], in bytes.
+const lastWords = 60
+
 // readAnswer reads a message of the model's.
 func (r *messageReader) readAnswer(message object, parts []any) {
 	listed := slices.Concat(listOf(field(message, "tool_calls", "function_call")), listOf(message["invalid_tool_calls"]))
 	parts = slices.Concat(parts, listOf(field(message["additional_kwargs"], "tool_outputs")))
 	// LangChain has each of the listed calls in the content too.
-	r.readParts(slices.DeleteFunc(parts, func(part any) bool { return len(listed) > 0 && isOwnCall(word(part, "type")) }))
+	said, _ := r.readParts(slices.DeleteFunc(parts, func(part any) bool { return len(listed) > 0 && isOwnCall(word(part, "type")) }))
+	r.LastWords = strings.Clone(strings.ToValidUTF8(said[max(0, len(said)-lastWords):], ""))
 	for _, call := range listed {
 		r.addCall(callOf(call))
 	}
