@@ -126,6 +126,8 @@ func TestAKillRepeatsNoSetup(t *testing.T) {
 	bot := r.Serve()
 	r.Type("run")
 	r.Await("the setup", func() bool { return r.Read("seed.log") != "" })
+	// The other family goes on meanwhile, and the kill must not fall into one of its sends.
+	r.Await("the other family", func() bool { return strings.Contains(r.Type("status"), "2/3 done") })
 	bot.Stop(os.Kill)
 	r.Must(os.Remove(filepath.Join(r.Dir, "hold")))
 	resumeAndWant(r, outcome{"error pass pass", 1, 0, 1})
