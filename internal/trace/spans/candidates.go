@@ -178,7 +178,7 @@ func (r *run) doubtAbout(best candidate, s *send, otherMayCome bool) error {
 	for _, n := range r.unclaimedOf(s.rivals) {
 		if n.isOtherThan(best) {
 			return fmt.Errorf("the trace %s matches this message, but has no tools and may be a guardrail's, while %s called tools "+
-				"and matches no message; %s, or give the agent's span the name in agent.name", best.id, n.id, addTS)
+				"and matches no message; %s, or give the agent's span the name in agent.handle", best.id, n.id, addTS)
 		}
 	}
 	return nil
