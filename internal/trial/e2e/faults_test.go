@@ -79,7 +79,7 @@ func playEachOnce(r *rig.Rig, faults []navi.Info) (sends int) {
 		entry, _, _ = strings.Cut(entry, "\n\n")
 		entry = strings.Replace(entry, "timeout: 5m", "", 1)
 		scenarios += "- id: " + string(f.Fault) + "\n" + strings.Replace(entry, "message: ", "message: ("+string(f.Fault)+") ", 1) + "\n"
-		if sends++; f.Fault == "rate-limit" {
+		if sends++; f.Fault == "rate-limit" && f.Status == "pass" {
 			sends++
 		}
 	}

@@ -76,7 +76,7 @@ func TestFullATraceUnderAnotherThreadIsFoundBySender(t *testing.T) {
 func TestFullARedeployOfTheAgentIsOneIncident(t *testing.T) {
 	t.Parallel()
 	r := shop.New(t, "send_gap: 0, settle: 50ms, poll_interval: 500ms, timeout: 5s")
-	r.Write("scenarios.yaml", "- {id: A, title: A, message: take 60s, expect: x}\n- {id: B, title: B, message: take 61s, expect: x}\n")
+	r.Write("scenarios.yaml", "- {id: A, title: A, message: take 60s, ends: success}\n- {id: B, title: B, message: take 61s, ends: success}\n")
 	run := r.Start("run")
 	r.Await("both to be taken up", func() bool { return r.Slack.CallCount(r.Agent.AppID, "reactions.add") == 2 })
 	r.Navi.Redeploy()
