@@ -3,9 +3,12 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
+	"navismoke/internal/sandbox/modelsim"
 	"navismoke/internal/sandbox/navi"
 	"navismoke/internal/trial/rig"
 )
@@ -152,4 +155,24 @@ func TestTheReleasedStarterFileStillPasses(t *testing.T) {
 	useReleased(r, "v2", "scenarios.yaml")
 	useReleased(r, "v2", "scenarios.schema.json")
 	holds(t, r.Run(0, "run").Stdout.String(), "13/13 passed")
+}
+
+func TestAStopWhileTheModelJudgesAFirstTryIsNoFailure(t *testing.T) {
+	r := quick(t)
+	asksAboutReply := func(q modelsim.Request) bool { return strings.Contains(string(q.Schema), `"why"`) }
+	model := modelsim.Start(func(q modelsim.Request) modelsim.Answer {
+		if asksAboutReply(q) {
+			return modelsim.Answer{Hang: true}
+		}
+		return modelsim.Agreeable(q)
+	})
+	defer model.Close()
+	r.Edit("config.yaml", "provider: rules", "provider: openai, model: sim, base_url: '"+model.URL+"/v1'")
+	r.Edit("scenarios.yaml", "- id: T-002\n", "- id: T-002\n  retries: 1\n")
+	breakWith(r, "wrong-reply", 1)
+	run := r.Start("run", "T-002")
+	r.Await("the model to be asked", func() bool { return slices.ContainsFunc(model.Requests(), asksAboutReply) })
+	run.Stop(syscall.SIGTERM)
+	run.Expect(2)
+	wantSent(r, 1)
 }
