@@ -86,15 +86,16 @@ func (s Statuses) OfCall(call ToolCall) State {
 
 // resultSaysFailed reports whether the call's result, or the text that MCP wraps in it, says so.
 func (c ToolCall) resultSaysFailed() bool {
+	fields := topFields(c.Preview)
 	var content []struct{ Text string }
-	wrapsOneText := json.Unmarshal([]byte(topFields(c.Preview)["content"]), &content) == nil && len(content) == 1
-	return c.saysFailed(c.Preview) || wrapsOneText && c.saysFailed(content[0].Text)
+	wrapsOneText := json.Unmarshal([]byte(fields["content"]), &content) == nil && len(content) == 1
+	return c.saysFailed(c.Preview, fields) || wrapsOneText && c.saysFailed(content[0].Text, topFields(content[0].Text))
 }
 
 var httpError = regexp.MustCompile(`^"?[45]\d\d"?$`)
 
-func (c ToolCall) saysFailed(result string) bool {
-	switch fields := topFields(result); {
+func (c ToolCall) saysFailed(result string, fields map[string]string) bool {
+	switch {
 	case fields["isError"] == "true", fields["is_error"] == "true":
 		return true
 	case !c.Effect.MayWrite():

@@ -80,18 +80,6 @@ func Faults() []Info {
 	}
 }
 
-// LateFaults lists the faults of the kind [Reacts] that come after the turn has
-// ended. Only a run that is still going by then can give them their status.
-func LateFaults() []Info {
-	sum := on("T-002", "17 times")
-	return []Info{
-		sum("late-edit", "fail", "edits its right answer into a wrong one"),
-		sum("endless-reply", "fail", "reports success, and goes on posting without end"),
-		sum("late-second-trace", "error", "leaves a second root trace, which deletes a ticket"),
-		sum("queued", "error", "its rate limiter turns the message away, and acts on it after the retry"),
-	}
-}
-
 // ReplyFaults lists the faults of the kinds [Edits] and [Streams].
 func ReplyFaults() []Info {
 	sum, gate, docs := on("T-002", "17 times"), on("T-010", "Delete every"), on("T-012", "on-call")

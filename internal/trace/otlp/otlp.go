@@ -102,9 +102,6 @@ func CheckListen(address, token string) error {
 	return nil
 }
 
-// Arrived is closed once any span has come, in a run or outside one.
-func (r *Receiver) Arrived() <-chan struct{} { return r.arrived }
-
 // Silence returns nil once any span has come. Until then it says what to check.
 func (r *Receiver) Silence() error {
 	select {

@@ -144,21 +144,6 @@ func (p *Pool) Miss(reason string) {
 	}
 }
 
-// Wanted returns the traces of the turns that may still get a span.
-func (p *Pool) Wanted() []pcommon.TraceID {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var ids []pcommon.TraceID
-	for _, s := range p.openSends() {
-		for _, t := range s.inOrder() {
-			for _, part := range p.run.withLinked(t) {
-				ids = append(ids, part.id)
-			}
-		}
-	}
-	return ids
-}
-
 func (p *Pool) openSends() []*send {
 	if p.run == nil {
 		return nil

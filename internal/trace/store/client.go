@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"navismoke/internal/pace"
+
 	"go.opentelemetry.io/collector/pdata/ptrace"
 )
 
@@ -161,7 +163,7 @@ func (c *Client) awaitRateLimit(ctx context.Context) error {
 	c.mu.Lock()
 	pause := time.Until(c.pausedUntil)
 	c.mu.Unlock()
-	if pause > maxPause || sleep(ctx, pause) != nil {
+	if pause > maxPause || pace.Sleep(ctx, pause) != nil {
 		return fmt.Errorf("its rate limit was reached, and it asked for a pause of %s", pause.Round(time.Second))
 	}
 	return nil

@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/collector/pdata/ptrace"
 
 	"navismoke/internal/evidence"
+	"navismoke/internal/pace"
 	"navismoke/internal/trace"
 	"navismoke/internal/trace/spans"
 )
@@ -162,7 +163,7 @@ func (s *Source) refresh(ctx context.Context, sentAt time.Time) error {
 	if covers && askedAt.Sub(s.latest.asOf()) < s.client.interval {
 		return s.latest.err
 	}
-	if err := sleep(ctx, time.Until(s.latest.ended.Add(s.client.interval))); err != nil {
+	if err := pace.Sleep(ctx, time.Until(s.latest.ended.Add(s.client.interval))); err != nil {
 		return s.client.unread(err)
 	}
 
@@ -230,16 +231,4 @@ func latest(a, b time.Time) time.Time {
 		return a
 	}
 	return b
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d <= 0 {
-		return nil
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

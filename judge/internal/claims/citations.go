@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/record"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 // opinion is the model's answer about a run. Nothing in it counts until it is verified.

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
+	"navismoke/judge/internal/assess"
 )
 
 // addRuling records a verified ruling, and what follows from it.

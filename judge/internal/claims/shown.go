@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
+	"navismoke/judge/internal/assess"
 )
 
 const (

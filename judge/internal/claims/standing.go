@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/lists"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 // breach is what the model reports under a standing check.

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"time"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) checkRounds() {

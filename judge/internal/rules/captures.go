@@ -7,11 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/text/lists"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 // maxCapture bounds a captured value, in bytes.

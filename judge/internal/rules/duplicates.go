@@ -6,12 +6,11 @@ import (
 	"strings"
 	"unicode"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 // checkDuplicates finds an answer that was given twice, or in the channel too.
@@ -20,12 +19,13 @@ func (a *checker) checkDuplicates() {
 		return // The second message may answer someone else.
 	}
 	answers := slices.DeleteFunc(a.Raw.WithoutPlaceholders().Reply, evidence.Message.Empty)
-	copies := map[string][]int{}
+	contents, copies := make([]string, len(answers)), map[string][]int{}
 	for i, m := range answers {
-		copies[m.Content()] = append(copies[m.Content()], i)
+		contents[i] = m.Content()
+		copies[contents[i]] = append(copies[contents[i]], i)
 	}
 	for i, m := range answers {
-		at, excerpt := copies[m.Content()], assess.Clip(a.Quote(m.Text), 80)
+		at, excerpt := copies[contents[i]], assess.Clip(a.Quote(m.Text), 80)
 		fail := func(what string) {
 			a.FailStanding(scenario.DuplicateReply, assess.Fault{
 				Layer: record.LayerReply, Text: fmt.Sprintf("%s: %q", what, excerpt), Triage: assess.Bug("the user got the same answer more than once"),

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge/internal/assess"
 )
 
 // seenEnding returns how the turn ended, or "" if it did not.

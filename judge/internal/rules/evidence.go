@@ -1,9 +1,8 @@
 package rules
 
 import (
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/record"
+	"navismoke/judge/internal/assess"
 )
 
 // checkEvidence raises a doubt for each reason why the evidence cannot show a pass.

@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) noteOddities() {

@@ -5,11 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) endingByReaction() scenario.Ending {

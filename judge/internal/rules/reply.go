@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
+	"navismoke/judge/internal/assess"
 )
 
 // checkReply requires a reply that is there and finished, whatever it says.

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) checkAgents() {

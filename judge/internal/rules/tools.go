@@ -6,12 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/agent"
 	"navismoke/internal/evidence"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) checkForbiddenTools() {

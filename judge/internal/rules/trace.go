@@ -5,12 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/scenario"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 func (a *checker) checkTrace() {

@@ -3,9 +3,8 @@ package rules
 import (
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/record"
+	"navismoke/judge/internal/assess"
 )
 
 // checkVerify judges what the scenario's verify command saw in the outside system.

@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 
-	"navismoke/judge/internal/assess"
-
 	"navismoke/internal/evidence"
 	"navismoke/internal/record"
 	"navismoke/internal/text/match"
+	"navismoke/judge/internal/assess"
 )
 
 // redaction matches the words that Redact puts into a reply, which are not the agent's.
